@@ -1,0 +1,1 @@
+"""Find phonetic events in running speech with support vector machines."""

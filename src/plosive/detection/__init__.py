@@ -1,0 +1,1 @@
+"""Events in any signal: context windows, scoring, peak picking, training, evaluation. Internal."""

@@ -1,0 +1,1 @@
+"""Files in and out: audio, annotations, corpora, tables and models. Internal."""

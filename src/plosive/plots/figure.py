@@ -1,0 +1,28 @@
+"""Making and saving figures, with no display and no global state."""
+
+from pathlib import Path
+
+from matplotlib.backend_bases import FigureCanvasBase
+from matplotlib.figure import Figure
+
+from plosive._errors import UsageError
+from plosive._types import StrPath
+from plosive.io.atomic import replacing
+
+
+def new_figure(width: float, height: float) -> Figure:
+    """A figure of the given size in inches."""
+    return Figure(figsize=(width, height), dpi=110, layout="constrained")
+
+
+def literal(text: str) -> str:
+    """Users' text, so that Matplotlib draws `$x$` as typed."""
+    return text.replace("$", r"\$")
+
+
+def save_figure(figure: Figure, path: StrPath) -> None:
+    """Write atomically, in the format that the extension names."""
+    if Path(path).suffix.lower()[1:] not in FigureCanvasBase.get_supported_filetypes():
+        raise UsageError(f"{path}: name the picture .png, .svg or .pdf")
+    with replacing(path) as scratch:
+        figure.savefig(scratch)

@@ -1,0 +1,1 @@
+"""What is particular to speech: representations, phones, recipes, measurements. Internal."""
