@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TextIO
 
 from plosive._errors import PlosiveError, UsageError
 from plosive._types import StrPath
@@ -23,6 +24,16 @@ def replacing(path: StrPath) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             scratch.unlink()
+
+
+@contextmanager
+def writing_text(path: StrPath) -> Iterator[TextIO]:
+    """Like `replacing`, but yield the scratch file, open for UTF-8 with newlines left alone."""
+    with (
+        replacing(path) as scratch,
+        scratch.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
+    ):
+        yield file
 
 
 def refuse_overwrite(output: StrPath, inputs: Iterable[StrPath]) -> None:

@@ -1,9 +1,12 @@
 """Annotations in memory, whatever format they came from."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from unicodedata import normalize
 
 from plosive._errors import PlosiveError
+
+MAX_ANNOTATION_BYTES = 256 << 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +39,7 @@ class Annotation:
     def find(self, name: str) -> Tier | None:
         """The first tier so named, or failing that one that differs in case, spaces or form."""
         exact = (tier for tier in self.tiers if tier.name == name)
-        loose = (tier for tier in self.tiers if _loosely(tier.name) == _loosely(name))
+        loose = (tier for tier in self.tiers if loosely(tier.name) == loosely(name))
         return next(exact, None) or next(loose, None)
 
     def tier(self, name: str) -> Tier:
@@ -48,5 +51,11 @@ class Annotation:
         return tier
 
 
-def _loosely(name: str) -> str:
+def in_order(marks: Iterable[Mark]) -> tuple[Mark, ...]:
+    """`marks` as a tier holds them."""
+    return tuple(sorted(marks, key=lambda mark: (mark.start, mark.end)))
+
+
+def loosely(name: str) -> str:
+    """`name` without regard to case, surrounding spaces or Unicode form."""
     return normalize("NFC", name).strip().casefold()

@@ -1,0 +1,69 @@
+"""Options that mean the same in every command."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, BadParameter, Option
+
+
+def _probability(value: float | None) -> float | None:
+    if value is not None and not 0 < value < 1:
+        raise BadParameter("must be a probability between 0 and 1, such as 0.5")
+    return value
+
+
+# Text and not Path, so that results name each file as it was typed.
+Paths = Annotated[
+    list[str], Argument(metavar="PATH...", help="Audio files, or folders to search in depth.")
+]
+Output = Annotated[
+    Path | None,
+    Option("--output", "-o", metavar="FILE", help="Write to this file, not to standard output."),
+]
+Format = Annotated[
+    str | None,
+    Option("--format", metavar="NAME", help="csv or jsonl. By default, the extension of --output."),
+]
+Model = Annotated[
+    Path | None, Option("--model", metavar="FILE", help="A model of your own, from plosive train.")
+]
+Threshold = Annotated[
+    float | None,
+    Option(
+        "--threshold",
+        metavar="P",
+        callback=_probability,
+        help="The least probability that counts. By default, the model's own.",
+    ),
+]
+Channel = Annotated[
+    int | None,
+    Option("--channel", metavar="N", min=1, help="Use this channel, from 1, not a mix of all."),
+]
+Jobs = Annotated[
+    int, Option("--jobs", metavar="N", min=0, help="Processes to use; 0 for one on each core.")
+]
+Scheduler = Annotated[
+    str | None,
+    Option(
+        "--scheduler",
+        metavar="ADDRESS",
+        help="Run on a Dask cluster whose workers see the same files.",
+    ),
+]
+Seed = Annotated[
+    int,
+    Option(
+        "--seed", metavar="N", min=0, max=2**32 - 1, help="The same seed gives the same result."
+    ),
+]
+Json = Annotated[bool, Option("--json", help="Print JSON, not a table.")]
+Tier = Annotated[str | None, Option("--tier", metavar="NAME", help="The tier of labels to use.")]
+Labels = Annotated[
+    str | None,
+    Option("--labels", metavar="A,B", help="The labels that count, with commas between."),
+]
+Annotations = Annotated[
+    Path | None,
+    Option("--annotations", metavar="DIR", help="Find label files here, not beside the audio."),
+]

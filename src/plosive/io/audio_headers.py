@@ -1,0 +1,98 @@
+"""What an audio file's header says is wrong with it.
+
+libsndfile reads a cut-off file without complaint, and cannot name a format that it lacks.
+"""
+
+import re
+from pathlib import Path
+
+from plosive._errors import PlosiveError
+from plosive._types import StrPath
+
+_CONVERT = "convert it first: ffmpeg -i INPUT OUTPUT.wav"
+_HEAD_BYTES = 1024
+
+_FOREIGN_FORMATS = {
+    rb"....ftyp": "MP4 (M4A, AAC or video)",
+    rb"\xff[\xf1\xf9]": "AAC",
+    rb"\x1a\x45\xdf\xa3": "WebM or Matroska",
+    rb"\x30\x26\xb2\x75": "Windows Media",
+    rb"#!AMR": "AMR",
+    rb"wvpk": "WavPack",
+    rb"RIFF....AVI ": "AVI",
+}
+_OWN_FORMATS = rb"RIF[FX]|RF64|riff|fLaC|OggS|FORM|NIST_1A|caff|\.snd|ID3|\xff[\xe2-\xfb]"
+
+_SHORT_CHUNK = re.compile(
+    r"(?m)^ *(?:data|SSND|Data Size|riff|Riff size) *: (\d+) \(should be (\d+)"
+)
+# A program that writes to a pipe cannot know the length, and puts in about 2 or 4 GiB.
+_PLACEHOLDER_SIZES = (range(0x7F000000, 0x7F000010), range(0x7FFFE000, 0x80000100), (0xFFFFFFFF,))
+
+
+def check_file(path: StrPath) -> None:
+    """Raise for what can be told before decoding starts."""
+    size = Path(path).stat().st_size
+    if not Path(path).is_file():
+        raise PlosiveError("a folder or a device, not an audio file")
+    if size == 0:
+        raise PlosiveError("the file is empty")
+    if Path(path).suffix.lower() == ".raw":
+        raise PlosiveError(
+            "raw samples state no rate; pipe them to: plosive detect - --sample-rate"
+        )
+    head = _read_head(path)
+    if size < max(_sphere_size(head), _mp3_size(head)):
+        raise PlosiveError("truncated: the header promises more audio than the file holds")
+
+
+def check_log(log: str) -> None:
+    """Raise if libsndfile's log of opening a file shows that the end is missing."""
+    for match in _SHORT_CHUNK.finditer(log):
+        claimed, held = map(int, match.groups())
+        # Writers often count a byte of padding or a chunk's own header by mistake.
+        if claimed > held + 8 and not any(claimed in sizes for sizes in _PLACEHOLDER_SIZES):
+            raise PlosiveError("truncated: the header promises more audio than the file holds")
+    if "lacks an end-of-stream" in log:
+        raise PlosiveError("truncated: the Ogg stream has no end")
+
+
+def why_undecodable(path: StrPath) -> str:
+    """The cause and the remedy, for a file on which libsndfile gave up."""
+    head = _read_head(path)
+    for signature, name in _FOREIGN_FORMATS.items():
+        if re.match(signature, head, re.DOTALL):
+            return f"cannot decode {name}; {_CONVERT}"
+    if head.startswith(b"NIST_1A") and b"shorten" in head:
+        return f"cannot decode SPHERE compressed with shorten; {_CONVERT}"
+    if re.match(_OWN_FORMATS, head):
+        return f"truncated, damaged or in a rare encoding; if it plays, {_CONVERT}"
+    return f"not WAV, FLAC, SPHERE, MP3, OGG or AIFF audio; if it plays, {_CONVERT}"
+
+
+def _read_head(path: StrPath) -> bytes:
+    """The first bytes after any ID3 tag."""
+    with Path(path).open("rb") as file:
+        head = file.read(_HEAD_BYTES)
+        if head.startswith(b"ID3"):
+            file.seek(10 + sum(byte << 7 * i for i, byte in enumerate(reversed(head[6:10]))))
+            return file.read(_HEAD_BYTES) or head
+        return head
+
+
+def _sphere_size(head: bytes) -> int:
+    """The least size in bytes of an uncompressed SPHERE file, or 0 for any other file."""
+    if not head.startswith(b"NIST_1A") or b"embedded" in head:
+        return 0
+    fields = {name: int(value) for name, value in re.findall(rb"(\w+) -\w+ (\d+)\n", head)}
+    samples = fields.get(b"sample_count", 0)
+    # Some two-channel corpora count the samples of both channels together.
+    return _HEAD_BYTES + samples * fields.get(b"sample_n_bytes", 1)
+
+
+def _mp3_size(head: bytes) -> int:
+    """The size in bytes that an MP3 file's Xing frame states, or 0 if there is none."""
+    xing = re.match(
+        rb"\xff.{12,37}(?:Xing|Info)\0\0\0[\x03\x07\x0b\x0f]....(....)", head, re.DOTALL
+    )
+    return int.from_bytes(xing[1]) if xing else 0

@@ -1,0 +1,217 @@
+"""CSV and its kin, as people and spreadsheets save them."""
+
+import csv
+import io
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
+
+from plosive._errors import PlosiveError
+from plosive._types import StrPath
+from plosive.io.text import MIB, quoted, read_text
+from plosive.io.tiers import loosely
+
+MAX_TABLE_BYTES = 128 * MIB
+
+# In order of preference, since a comma may also be a decimal mark.
+_SEPARATORS = "\t;|,"
+_SAMPLED_ROWS = 200
+_SEPARATOR_HINT = re.compile(r'"?sep=([\t;|,])"?[\t;|,]*(?=\n)')
+
+_NUMERIC = re.compile(r"[-+−]?[.,]?\d[\d.,'’\s]*(?:[eE][-+]?\d+)?")
+_DECIMAL_OR_THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2}([.,])\d{3}")
+_GROUPED = re.compile(r"([-+]?[1-9]\d{0,2}([.,'’\s])\d{3}(?:\2\d{3})*)((?!\2)[.,]\d*)?")
+
+
+class Row(NamedTuple):
+    """The cells of one record, without surrounding spaces, and the line on which it starts."""
+
+    line: int
+    cells: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Delimited:
+    """A table whose rows are all as wide as its header.
+
+    If the file has no header, `has_header` is false and the columns are named "1", "2" and so on.
+    """
+
+    source: str
+    header: tuple[str, ...]
+    rows: tuple[Row, ...]
+    separator: str
+    has_header: bool
+
+    def find(self, *names: str) -> int | None:
+        """The index of the first of `names` that heads a column, whatever its case or spacing."""
+        loose = [_column_key(name) for name in self.header]
+        for name in names:
+            exact = [i for i, own in enumerate(self.header) if own == name]
+            matches = exact or [i for i, own in enumerate(loose) if own == _column_key(name)]
+            if len(matches) > 1:
+                raise PlosiveError(f"{self.source}: several columns are named {name!r}; rename one")
+            if matches:
+                return matches[0]
+        return None
+
+    def column(self, *names: str) -> int:
+        """Like `find`, but a missing column is an error that lists those present."""
+        index = self.find(*names)
+        if index is None:
+            present = ", ".join(map(quoted, self.header[:20])) + ", …" * (len(self.header) > 20)
+            raise PlosiveError(f"{self.source}: no column {names[0]!r}; columns present: {present}")
+        return index
+
+    def number(self, row: Row, column: int) -> float:
+        """The finite number in a cell, with a decimal point or comma."""
+        cell = row.cells[column]
+        if (unclear := _DECIMAL_OR_THOUSANDS.fullmatch(cell)) and unclear[1] != self._decimal_mark:
+            cause = "could be a decimal or thousands; save numbers without thousands separators"
+            raise self.error(row, column, f"{quoted(cell)} {cause}")
+        value = _parse_number(cell)
+        if value is None:
+            cause = f"{quoted(cell)} is not a number" if cell else "empty, but a number is needed"
+            raise self.error(row, column, cause)
+        return value
+
+    def error(self, row: Row, column: int, cause: str) -> PlosiveError:
+        """An error that names the file, the line and the column."""
+        name = quoted(self.header[column]) if self.header[column] else column + 1
+        return PlosiveError(f"{self.source}: line {row.line}, column {name}: {cause}")
+
+    @cached_property
+    def _decimal_mark(self) -> str:
+        """The mark of the first number that leaves no doubt."""
+        for row in self.rows:
+            for cell in row.cells:
+                mark = re.fullmatch(r"[-+−]?\d*([.,])\d+(?:[eE][-+]?\d+)?", cell)
+                if mark and not _DECIMAL_OR_THOUSANDS.fullmatch(cell):
+                    return mark[1]
+        with_comma = (_DECIMAL_OR_THOUSANDS.fullmatch(c) for row in self.rows for c in row.cells)
+        return "," if self.separator == ";" and any(m and m[1] == "," for m in with_comma) else "."
+
+
+def read_delimited(path: StrPath) -> Delimited:
+    """Read a table, finding its separator and passing over titles, blank rows and blank columns."""
+    source, text = str(path), read_text(path, limit=MAX_TABLE_BYTES)
+    if hint := _SEPARATOR_HINT.match(text):
+        separator, text = hint[1], text[hint.end() :]
+    else:
+        separator = _find_separator(text)
+    rows = list(_records(text, separator, source))
+    if not rows:
+        raise PlosiveError(f"{source}: the table is empty")
+    rows = _rectangle(rows[_count_titles(rows) :], source)
+    if _is_header(rows[0], rows[1:_SAMPLED_ROWS]):
+        return Delimited(source, rows[0].cells, tuple(rows[1:]), separator, has_header=True)
+    header = tuple(str(number + 1) for number in range(len(rows[0].cells)))
+    return Delimited(source, header, tuple(rows), separator, has_header=False)
+
+
+def is_number(cell: str) -> bool:
+    """Whether a cell holds a finite number in any spelling that `Delimited.number` knows."""
+    return _parse_number(cell) is not None
+
+
+def _parse_number(cell: str) -> float | None:
+    if not _NUMERIC.fullmatch(cell):
+        return None
+    cell = cell.replace("−", "-")
+    grouped = _GROUPED.fullmatch(cell)
+    if grouped and not _DECIMAL_OR_THOUSANDS.fullmatch(cell):
+        cell = grouped[1].replace(grouped[2], "") + (grouped[3] or "")
+    try:
+        value = float(cell.replace(",", "."))
+    except ValueError:
+        return None
+    return value if math.isfinite(value) else None
+
+
+def _records(text: str, separator: str, source: str, *, strict: bool = True) -> Iterator[Row]:
+    lines = (line.strip() + "\n" if separator == " " else line for line in io.StringIO(text))
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+    line = 1
+    try:
+        for record in reader:
+            cells = tuple(map(str.strip, record))
+            if any(cells):
+                yield Row(line, cells)
+            line = reader.line_num + 1
+    except csv.Error as error:
+        if strict:
+            raise PlosiveError(f"{source}: line {line}: check the quotes: {error}") from error
+
+
+def _find_separator(text: str) -> str:
+    """The one that splits most rows into the same number of cells; spaces only for numbers."""
+
+    def agreement(separator: str) -> float:
+        rows = list(islice(_records(text[:MIB], separator, "", strict=False), _SAMPLED_ROWS))
+        if not rows or (width := _usual_width(rows)) == 1:
+            return 0
+        if separator == " " and not any(map(is_number, rows[-1].cells)):
+            return 0
+        return sum(len(row.cells) == width for row in rows) / len(rows)
+
+    scores = {separator: agreement(separator) for separator in _SEPARATORS}
+    # Rows that leave off their last cells lower a score, but commas in numbers must not win.
+    best = next(s for s in _SEPARATORS if scores[s] >= 0.6 * max(scores.values()))
+    return best if scores[best] else " " if agreement(" ") > 0.5 else ","
+
+
+def _usual_width(rows: list[Row]) -> int:
+    widths = Counter(len(row.cells) for row in rows[:_SAMPLED_ROWS])
+    return max(widths, key=lambda width: (widths[width], width))
+
+
+def _count_titles(rows: list[Row]) -> int:
+    """How many rows stand above the table: comments, and rows that fill few of its columns."""
+    filled = [sum(map(bool, row.cells)) for row in rows[:_SAMPLED_ROWS]]
+    usual = sorted(filled)[len(filled) // 2]
+    for index, row in enumerate(rows[: len(filled) - 1]):
+        below = rows[index + 1]
+        names_below = not any(map(is_number, below.cells)) and filled[index + 1] > filled[index]
+        sparse = 2 * filled[index] <= usual and bool(row.cells[0])
+        comment = row.cells[0].startswith("#") and len(row.cells) != len(below.cells)
+        if all(map(is_number, filter(None, row.cells))) or not (sparse or comment or names_below):
+            return index
+    return 0
+
+
+def _rectangle(rows: list[Row], source: str) -> list[Row]:
+    """Pad short rows, refuse long ones, and drop the columns that hold nothing at all."""
+    width = len(rows[0].cells)
+    if width * len(rows) > MAX_TABLE_BYTES:
+        raise PlosiveError(f"{source}: line {rows[0].line} has far more cells than the other rows")
+    for index, (line, cells) in enumerate(rows):
+        if any(cells[width:]):
+            raise PlosiveError(
+                f"{source}: line {line} has {len(cells)} cells, but line {rows[0].line} has {width}"
+            )
+        if len(cells) != width:
+            rows[index] = Row(line, cells[:width] + ("",) * (width - len(cells)))
+    used = [column for column in range(width) if any(row.cells[column] for row in rows)]
+    if len(used) == width:
+        return rows
+    return [Row(line, tuple(cells[column] for column in used)) for line, cells in rows]
+
+
+def _is_header(first: Row, below: list[Row]) -> bool:
+    """A header has no numbers, or has text above a column of them, or counts its columns from 0."""
+    numbers = [cell for cell in first.cells if is_number(cell)]
+    if not numbers or (len(numbers) > 2 and numbers == [str(n) for n in range(len(numbers))]):
+        return True
+    return bool(below) and any(
+        name and not is_number(name) and all(is_number(row.cells[column]) for row in below)
+        for column, name in enumerate(first.cells)
+    )
+
+
+def _column_key(name: str) -> str:
+    return re.sub(r"[\s_-]+", "_", loosely(name))

@@ -1,0 +1,93 @@
+"""ELAN annotation documents (.eaf)."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import pairwise
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
+
+from plosive._errors import PlosiveError
+from plosive.io.tiers import Mark, Tier, in_order
+
+_Span = tuple[float, float]
+
+
+def parse_elan(data: bytes, source: str) -> list[Tier]:
+    """Every tier as intervals. Subdivisions with no times share their parent's span evenly."""
+    try:
+        document = ElementTree.fromstring(data, ElementTree.XMLParser(target=_NoEntities()))
+        if document.tag != "ANNOTATION_DOCUMENT":
+            raise ValueError("it is another kind of XML")
+        return _read_tiers(document)
+    except KeyError as error:
+        raise PlosiveError(f"{source}: damaged ELAN file: {error} is missing") from error
+    except (ElementTree.ParseError, ValueError, LookupError, OverflowError) as error:
+        raise PlosiveError(f"{source}: not a readable ELAN file: {error}") from error
+
+
+class _NoEntities(ElementTree.TreeBuilder):
+    def doctype(self, name: str, pubid: str, system: str) -> None:
+        # ELAN writes none, and entities declared in one can swell past any limit on size.
+        raise ValueError("it has a DOCTYPE")
+
+
+def _read_tiers(document: Element) -> list[Tier]:
+    media = document.find("HEADER/MEDIA_DESCRIPTOR[@TIME_ORIGIN]")
+    origin = 0 if media is None else int(media.attrib["TIME_ORIGIN"])
+    times = {
+        slot.attrib["TIME_SLOT_ID"]: (int(slot.attrib["TIME_VALUE"]) + origin) / 1000
+        for slot in document.iterfind("TIME_ORDER/TIME_SLOT[@TIME_VALUE]")
+    }
+    tiers = document.findall("TIER")
+    spans: dict[str, _Span] = {}
+    marks = {}
+    for tier in _parents_first(tiers):
+        spans |= _aligned_spans(tier, times)
+        spans |= _referring_spans(tier, spans)
+        marks[tier] = in_order(
+            Mark(*spans[item.attrib["ANNOTATION_ID"]], item.findtext("ANNOTATION_VALUE", ""))
+            for item in tier.iterfind("ANNOTATION/*")
+        )
+    return [Tier(tier.attrib["TIER_ID"], marks.get(tier, ())) for tier in tiers]
+
+
+def _parents_first(tiers: list[Element]) -> list[Element]:
+    children = defaultdict(list)
+    for tier in tiers:
+        children[tier.get("PARENT_REF")].append(tier)
+    ordered = children.pop(None, [])
+    for tier in ordered:
+        ordered += children.pop(tier.attrib["TIER_ID"], [])
+    if children:
+        raise KeyError(next(iter(children)))
+    return ordered
+
+
+def _aligned_spans(tier: Element, times: dict[str, float]) -> Iterator[tuple[str, _Span]]:
+    """Also gives a time to each slot that has none, for dependent tiers to use."""
+    items = [item.attrib for item in tier.iterfind("ANNOTATION/ALIGNABLE_ANNOTATION")]
+    following = {item["TIME_SLOT_REF1"]: item["TIME_SLOT_REF2"] for item in items}
+    for first in [slot for slot in following if slot in times]:
+        chain = [first, following.pop(first)]
+        while chain[-1] not in times:
+            chain.append(following.pop(chain[-1]))
+        edges = _divide((times[first], times[chain[-1]]), len(chain) - 1)
+        times.update(zip(chain, edges, strict=True))
+    for item in items:
+        start, end = times[item["TIME_SLOT_REF1"]], times[item["TIME_SLOT_REF2"]]
+        if end < start:
+            raise ValueError(f"the annotation at {start} s ends before it starts")
+        yield item["ANNOTATION_ID"], (start, end)
+
+
+def _referring_spans(tier: Element, spans: dict[str, _Span]) -> Iterator[tuple[str, _Span]]:
+    children = defaultdict(list)
+    for item in tier.iterfind("ANNOTATION/REF_ANNOTATION"):
+        children[item.attrib["ANNOTATION_REF"]].append(item.attrib["ANNOTATION_ID"])
+    for parent, names in children.items():
+        yield from zip(names, pairwise(_divide(spans[parent], len(names))), strict=True)
+
+
+def _divide(span: _Span, parts: int) -> list[float]:
+    start, end = span
+    return [*(start + (end - start) * i / parts for i in range(parts)), end]

@@ -1,0 +1,107 @@
+"""From the paths that a user names to the audio files that they mean."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from plosive._types import StrPath
+
+_READABLE = frozenset(
+    {".wav", ".wave", ".bwf", ".w64", ".rf64", ".flac", ".sph", ".nist", ".mp3", ".ogg", ".oga"}
+    | {".opus", ".aif", ".aiff", ".aifc", ".au", ".caf"}
+)
+# Taken too, so that each is named with the way to convert it, unless a converted copy is there.
+_UNREADABLE = frozenset(
+    {".m4a", ".aac", ".wma", ".amr", ".3gp", ".webm", ".mp4", ".mov", ".wv", ".wv1", ".wv2"}
+)
+
+
+@dataclass(frozen=True)
+class AudioFile:
+    """`name` is the path as given or as found; `relative` is its place below all that was given."""
+
+    name: str
+    relative: Path
+
+    @property
+    def path(self) -> Path:
+        return Path(self.name)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+@dataclass
+class Found:
+    """The audio; a line for each path that gave none; other files, counted by extension."""
+
+    files: list[AudioFile] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    passed_over: Counter[str] = field(default_factory=Counter)
+
+
+def find_audio(paths: StrPath | Iterable[StrPath]) -> Found:
+    """Files in the order given, and folders in depth by name. Each file is listed once.
+
+    A file that is named counts as audio whatever its extension.
+    """
+    given = [os.fspath(p) for p in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+    found = Found()
+    names: dict[Path, str] = {}
+    roots = []
+    for path in given:
+        if not os.path.exists(path):  # noqa: PTH110, as Path.exists raises for some names
+            found.problems.append(f"{path}: no such file or folder")
+            continue
+        is_folder = Path(path).is_dir()
+        roots.append(_absolute(path) if is_folder else _absolute(path).parent)
+        below = _audio_below(path, found) if is_folder else [path]
+        if not below:
+            found.problems.append(f"{path}: no audio files in this folder")
+        for name in below:
+            names.setdefault(_absolute(name), name)
+    shared = len(os.path.commonprefix([root.parts for root in roots]))
+    found.files = [
+        AudioFile(name, Path(*path.parts[shared or 1 :])) for path, name in names.items()
+    ]
+    return found
+
+
+def files_below(folder: str, report: Callable[[str], None]) -> Iterator[str]:
+    """Every file in depth, by name, except hidden ones such as the `._` twins that macOS makes."""
+    visited = set()
+    for parent, folders, files in os.walk(
+        folder,
+        onerror=lambda error: report(f"{error.filename}: cannot read: {error.strerror}"),
+        followlinks=True,
+    ):
+        # A link may lead back to a folder above it.
+        if (real := Path(parent).resolve()) in visited:
+            folders.clear()
+            continue
+        visited.add(real)
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        for name in sorted(files):
+            if not name.startswith("."):
+                yield os.path.join(parent, name)  # noqa: PTH118, as Path would drop a "./"
+
+
+def _audio_below(folder: str, found: Found) -> list[str]:
+    paths = {name: Path(name) for name in files_below(folder, found.problems.append)}
+    readable = {(p.parent, p.stem) for p in paths.values() if p.suffix.lower() in _READABLE}
+    audio = []
+    for name, path in paths.items():
+        suffix = path.suffix.lower()
+        if suffix in _READABLE or (
+            suffix in _UNREADABLE and (path.parent, path.stem) not in readable
+        ):
+            audio.append(name)
+        else:
+            found.passed_over[path.suffix] += 1
+    return audio
+
+
+def _absolute(path: str) -> Path:
+    return Path(os.path.abspath(path))  # noqa: PTH100, as links keep the name the user knows

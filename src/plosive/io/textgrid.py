@@ -1,0 +1,128 @@
+"""Praat TextGrids: every form is read, and the long text form is written."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from plosive._errors import PlosiveError
+from plosive._types import StrPath
+from plosive.io.praat_values import BinaryValues, TextValues
+from plosive.io.text import decode, quoted, read_bytes
+from plosive.io.tiers import MAX_ANNOTATION_BYTES, Annotation, Mark, Tier, in_order
+
+_BINARY = b"ooBinaryFile"
+_CHRONOLOGICAL = "Praat chronological TextGrid text file"
+
+
+def read_textgrid(path: StrPath) -> Annotation:
+    """The tiers as Praat finds them, with the intervals that have no label."""
+    data, source = read_bytes(path, limit=MAX_ANNOTATION_BYTES), str(path)
+    if data.startswith(_BINARY):
+        return _read_by_tier(BinaryValues(data, source, len(_BINARY)), source)
+    text = decode(data, source)
+    if "ooTextFile" not in text[:1000] and _CHRONOLOGICAL not in text[:1000]:
+        raise PlosiveError(f"{path}: not a TextGrid: Praat's header is missing")
+    values = TextValues(text, source)
+    if values.string() == _CHRONOLOGICAL:
+        return _read_by_time(values, source)
+    return _read_by_tier(values, source)
+
+
+def format_textgrid(annotation: Annotation) -> str:
+    """The long text form, to be saved as UTF-8.
+
+    Praat wants intervals that tile the annotation's span, so gaps are filled, an interval gives
+    way to the one before it, and whatever lies outside the span is cut off.
+    """
+    start, end = annotation.start, annotation.end
+    lines = ['File type = "ooTextFile"', 'Object class = "TextGrid"', ""]
+    lines += [f"xmin = {_number(start)}", f"xmax = {_number(end)}", "tiers? <exists>"]
+    lines += [f"size = {len(annotation.tiers)}", "item []:"]
+    for number, tier in enumerate(annotation.tiers, 1):
+        lines.append(f"    item [{number}]:")
+        lines += (f"        {line}" for line in _tier_lines(tier, start, end))
+    return "\n".join(lines) + "\n"
+
+
+def _read_by_tier(values: TextValues | BinaryValues, source: str) -> Annotation:
+    if (kind := values.class_name()) != "TextGrid":
+        raise PlosiveError(f"{source}: holds a Praat {quoted(kind)}; save the TextGrid on its own")
+    start, end = values.time(), values.time()
+    tiers = []
+    for _ in range(values.count() if values.exists() else 0):
+        tier = _read_tier_head(values)
+        marks = [_read_mark(values, tier) for _ in range(values.count())]
+        tiers.append(replace(tier, marks=in_order(marks)))
+    return Annotation(tuple(tiers), start, end, source)
+
+
+def _read_by_time(values: TextValues, source: str) -> Annotation:
+    start, end = values.time(), values.time()
+    heads = [_read_tier_head(values) for _ in range(values.count())]
+    marks: list[list[Mark]] = [[] for _ in heads]
+    while not values.at_end():
+        number = values.count()
+        if not 1 <= number <= len(heads):
+            raise values.error(f"there is no tier {number}")
+        marks[number - 1].append(_read_mark(values, heads[number - 1]))
+    tiers = (replace(head, marks=in_order(own)) for head, own in zip(heads, marks, strict=True))
+    return Annotation(tuple(tiers), start, end, source)
+
+
+def _read_tier_head(values: TextValues | BinaryValues) -> Tier:
+    kind = values.class_name()
+    if kind not in ("IntervalTier", "TextTier"):
+        raise values.error(f"expected IntervalTier or TextTier, found {quoted(kind)}")
+    name, _start, _end = values.string(), values.time(), values.time()
+    return Tier(name, (), points=kind == "TextTier")
+
+
+def _read_mark(values: TextValues | BinaryValues, tier: Tier) -> Mark:
+    start = values.time()
+    end = start if tier.points else values.time()
+    if end < start:
+        raise values.error(f"an interval ends at {end} s, before its start at {start} s")
+    return Mark(start, end, values.string())
+
+
+def _tier_lines(tier: Tier, start: float, end: float) -> Iterator[str]:
+    yield f'class = "{"TextTier" if tier.points else "IntervalTier"}"'
+    yield f"name = {_string(tier.name)}"
+    yield f"xmin = {_number(start)}"
+    yield f"xmax = {_number(end)}"
+    if tier.points:
+        points = [mark for mark in in_order(tier.marks) if start <= mark.start <= end]
+        yield f"points: size = {len(points)}"
+        for number, mark in enumerate(points, 1):
+            yield f"points [{number}]:"
+            yield f"    number = {_number(mark.start)}"
+            yield f"    mark = {_string(mark.label)}"
+    else:
+        intervals = list(_tiled(tier, start, end))
+        yield f"intervals: size = {len(intervals)}"
+        for number, mark in enumerate(intervals, 1):
+            yield f"intervals [{number}]:"
+            yield f"    xmin = {_number(mark.start)}"
+            yield f"    xmax = {_number(mark.end)}"
+            yield f"    text = {_string(mark.label)}"
+
+
+def _tiled(tier: Tier, start: float, end: float) -> Iterator[Mark]:
+    reached = start
+    for mark in in_order(tier.marks):
+        left, right = max(mark.start, reached), min(mark.end, end)
+        if left >= right:
+            continue
+        if left > reached:
+            yield Mark(reached, left, "")
+        yield Mark(left, right, mark.label)
+        reached = right
+    if reached < end:
+        yield Mark(reached, end, "")
+
+
+def _number(seconds: float) -> str:
+    return repr(float(seconds)).removesuffix(".0")
+
+
+def _string(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"'

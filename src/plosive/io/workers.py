@@ -1,0 +1,124 @@
+"""Running one function over many items: in this process, in several, or on a Dask cluster."""
+
+import os
+import signal
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, TypeVar
+
+from plosive._errors import PlosiveError, UsageError
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor, Future
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# Enough to keep every worker busy behind one long file, and a bound on results held in memory.
+_ITEMS_AHEAD = 512
+_CONNECT_SECONDS = 10
+_THREAD_LIMITS = (
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "VECLIB_MAXIMUM_THREADS",
+)
+
+
+def map_in_order(
+    work: Callable[[Item], Result],
+    items: Sequence[Item],
+    *,
+    jobs: int = 1,
+    scheduler: str | None = None,
+) -> Generator[Result | PlosiveError, None, None]:
+    """`work(item)` for each item in order, or the error that the item caused.
+
+    `jobs` is the number of processes, 0 for one on each core; `scheduler` is a Dask address.
+    With either, `work` and the items must pickle. Closing the generator ends the workers.
+    """
+    processes = min(jobs or _usable_cores(), len(items))
+    if scheduler is None and processes <= 1:
+        yield from (_attempt(work, item) for item in items)
+        return
+    with _processes(processes) if scheduler is None else _cluster(scheduler) as executor:
+        pending: deque[Future[Result | PlosiveError]] = deque()
+        for item in items:
+            pending.append(executor.submit(_attempt, work, item))
+            if len(pending) == _ITEMS_AHEAD:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+
+
+def _attempt(work: Callable[[Item], Result], item: Item) -> Result | PlosiveError:
+    try:
+        return work(item)
+    except UsageError:
+        raise  # It would be the same for every item.
+    except PlosiveError as error:
+        return error
+    except MemoryError:
+        return PlosiveError(f"{item}: not enough memory")
+
+
+def _usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@contextmanager
+def _processes(count: int) -> Iterator["Executor"]:
+    import multiprocessing
+    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+
+    others = set(multiprocessing.active_children())
+    with (
+        _one_thread_in_children(),
+        ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _ignore_ctrl_c) as pool,
+    ):
+        try:
+            yield pool
+        except BaseException as error:
+            # Leaving the block would otherwise wait for every file in hand.
+            for child in set(multiprocessing.active_children()) - others:
+                child.terminate()
+            if isinstance(error, BrokenExecutor):
+                raise PlosiveError("a worker process was killed; try fewer --jobs") from error
+            raise
+
+
+def _ignore_ctrl_c() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+
+@contextmanager
+def _one_thread_in_children() -> Iterator[None]:
+    """BLAS reads these as it loads, which in a new process is before any code of ours runs."""
+    before = {name: os.environ[name] for name in _THREAD_LIMITS if name in os.environ}
+    os.environ.update(dict.fromkeys(_THREAD_LIMITS, "1"))
+    try:
+        yield
+    finally:
+        for name in _THREAD_LIMITS:
+            del os.environ[name]
+        os.environ.update(before)
+
+
+@contextmanager
+def _cluster(address: str) -> Iterator["Executor"]:
+    from concurrent.futures import CancelledError
+
+    try:
+        from distributed import Client, KilledWorker
+    except ImportError:
+        raise UsageError("--scheduler needs Dask: pip install 'plosive[cluster]'") from None
+    try:
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise PlosiveError(f"{address}: cannot reach a Dask scheduler there") from error
+    with client:
+        try:
+            yield client.get_executor(pure=False)
+        except (KilledWorker, CancelledError) as error:
+            raise PlosiveError(f"{address}: the cluster gave up the work: {error}") from error
