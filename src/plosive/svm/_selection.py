@@ -1,0 +1,166 @@
+"""Fitting a `Classifier`: scaling, the search over C and gamma, and calibration."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+
+from plosive._errors import PlosiveError
+from plosive._types import Array, Progress, no_progress
+from plosive.svm._calibration import couple, fit_sigmoid, sigmoid
+from plosive.svm._classifier import MAX_CLASSES, Classifier
+from plosive.svm._fit import build_machine, expansion, pair_problems
+from plosive.svm._gram import KernelGram
+from plosive.svm._machine import Kernel, Machine
+from plosive.svm._solver import solve
+
+_COSTS = (0.1, 1.0, 10.0, 100.0)
+_LINEAR_COSTS = (0.01, 0.1, 1.0, 10.0, 100.0)
+# In units of 1 / features, which suits standardised data.
+_GAMMAS = (1 / 16, 1 / 4, 1.0, 4.0)
+
+# A class with fewer held-out rows says nothing about the slope, so its pairs take a usual one.
+_FEWEST_TO_CALIBRATE = 3
+_USUAL_SIGMOID = (2.0, 0.0)
+
+
+def fit_classifier(
+    X: Array,
+    labels: Sequence[str] | Array,
+    *,
+    groups: Sequence[object] | Array | None = None,
+    kernel: str = "rbf",
+    C: float | None = None,
+    gamma: float | None = None,
+    balanced: bool = False,
+    folds: int = 5,
+    seed: int = 0,
+    progress: Progress = no_progress,
+) -> Classifier:
+    """A classifier of the rows of the (n, d) `X`.
+
+    A `C` or `gamma` of None is chosen by cross-validation, which keeps each of the `groups` on one
+    side; `gamma` applies to standardised features. With `balanced`, the fit and the probabilities
+    take all classes to be equally likely.
+    """
+    names, classes = np.unique(np.asarray(labels, str), return_inverse=True)
+    if not 2 <= len(names) <= MAX_CLASSES:
+        raise PlosiveError(f"training needs 2 to {MAX_CLASSES} classes, but has {len(names)}")
+    X = np.asarray(X, np.float64)
+    if X.ndim != 2 or len(X) != len(classes) or not X.shape[1] or not (abs(X) < 1e150).all():
+        raise PlosiveError("training needs one row of finite numbers for each label")
+    mean, scale = X.mean(axis=0), X.std(axis=0)
+    scale[scale <= 1e-14 * abs(mean)] = 1
+    data = _Data((X - mean) / scale, classes, balanced)
+    fold_of = assign_folds(classes, groups, folds, seed)
+
+    costs = [C] if C is not None else _LINEAR_COSTS if kernel == "linear" else _COSTS
+    gammas = [gamma] if gamma is not None else [g / X.shape[1] for g in _GAMMAS]
+    coef0 = 1.0 if kernel == "poly" else 0.0
+    kernels = [Kernel(kernel, g, coef0=coef0) for g in ([1.0] if kernel == "linear" else gammas)]
+
+    trials = []
+    for done, candidate in enumerate(kernels):
+        decisions = np.full((len(costs), len(X), len(data.pairs)), np.nan, np.float32)
+        for fold in range(fold_of.max() + 1):
+            progress("Cross-validating", done * folds + fold, len(kernels) * folds)
+            data.hold_out(fold_of == fold, candidate, costs, decisions)
+        for cost, held_out in zip(costs, decisions, strict=True):
+            sigmoids = data.calibrate(held_out)
+            trials.append((data.loss(held_out, sigmoids), cost, candidate, sigmoids))
+    _, cost, best, sigmoids = min(trials, key=lambda trial: trial[0])
+
+    progress("Fitting", 0, 1)
+    machine = next(data.machines(best, [cost]))
+    progress("Fitting", 1, 1)
+    return Classifier(tuple(names.tolist()), mean, scale, machine, sigmoids, cost)
+
+
+def assign_folds(
+    classes: Array, groups: Sequence[object] | Array | None, folds: int, seed: int
+) -> Array:
+    """The fold of each row: groups stay whole, and each class is spread as evenly as they allow.
+
+    Unlike scikit-learn's splitters, this takes classes and group counts smaller than `folds`.
+    """
+    if folds < 2:
+        raise PlosiveError("cross-validation needs at least 2 folds")
+    rng = np.random.default_rng(seed)
+    if groups is None:
+        order = np.lexsort((rng.random(len(classes)), classes))
+        return np.asarray(np.argsort(order) % folds)
+    group_of = np.unique(np.asarray(groups, str), return_inverse=True)[1]
+    shares = np.zeros((group_of.max() + 1, classes.max() + 1))
+    np.add.at(shares, (group_of, classes), 1 / np.bincount(classes)[classes])
+    filled = np.zeros((folds, shares.shape[1]))
+    fold_of = np.empty(len(shares), int)
+    for group in np.lexsort((rng.random(len(shares)), -shares.max(axis=1))):
+        fold_of[group] = np.lexsort((filled.sum(axis=1), filled @ shares[group]))[0]
+        filled[fold_of[group]] += shares[group]
+    return np.asarray(fold_of[group_of])
+
+
+@dataclass(frozen=True, eq=False)
+class _Data:
+    """Standardised rows and their classes, numbered from 0 with none missing."""
+
+    X: Array
+    classes: Array
+    balanced: bool
+
+    @property
+    def count(self) -> int:
+        return int(self.classes.max()) + 1
+
+    @property
+    def pairs(self) -> list[tuple[int, int]]:
+        return list(combinations(range(self.count), 2))
+
+    @property
+    def weights(self) -> Array:
+        sizes = np.bincount(self.classes)[self.classes]
+        return len(sizes) / (self.count * sizes) if self.balanced else np.ones(len(sizes))
+
+    def machines(self, kernel: Kernel, costs: Sequence[float]) -> Iterator[Machine]:
+        """The pairs' machines for each cost in turn, each started from the last."""
+        gram = KernelGram(self.X, kernel)
+        starts: Sequence[Array | None] = [None] * len(self.pairs)
+        for cost in costs:
+            problems = pair_problems(self.classes, self.count, cost * self.weights)
+            solved = [solve(gram, p, start=s) for p, s in zip(problems, starts, strict=True)]
+            starts = [solution.beta for solution in solved]
+            biases = np.array([solution.bias for solution in solved])
+            single = all(solution.precision is np.float32 for solution in solved)
+            yield build_machine(gram, *expansion(solved), biases, np.float32 if single else float)
+
+    def hold_out(self, held: Array, kernel: Kernel, costs: Sequence[float], out: Array) -> None:
+        """Fill `out[cost, held, pair]`, for the pairs that the other rows can teach."""
+        present, classes = np.unique(self.classes[~held], return_inverse=True)
+        if len(present) < 2:
+            return
+        taught = np.flatnonzero(np.isin(self.pairs, present).all(axis=1))
+        training = replace(self, X=self.X[~held], classes=classes)
+        for decisions, machine in zip(out, training.machines(kernel, costs), strict=True):
+            decisions[np.ix_(held, taught)] = machine.decision(self.X[held])
+
+    def calibrate(self, decisions: Array) -> Array:
+        """The (pairs, 2) sigmoids for held-out decisions."""
+        sigmoids, weights = [], self.weights
+        for pair, values in zip(self.pairs, decisions.T, strict=True):
+            rows = np.isin(self.classes, pair) & ~np.isnan(values)
+            first = self.classes[rows] == pair[0]
+            if min(first.sum(), (~first).sum()) < _FEWEST_TO_CALIBRATE:
+                sigmoids.append(_USUAL_SIGMOID)
+                continue
+            line = fit_sigmoid(values[rows], first, weights[rows])
+            # A machine that is worse than chance is ignored, not inverted.
+            sigmoids.append(line if line[0] > 0 else fit_sigmoid(0 * first, first, weights[rows]))
+        return np.array(sigmoids)
+
+    def loss(self, decisions: Array, sigmoids: Array) -> float:
+        """The Brier score, which ranks settings more steadily than a count of errors."""
+        logits = np.nan_to_num(decisions) * sigmoids[:, 0] + sigmoids[:, 1]
+        errors = couple(sigmoid(logits), self.count)
+        errors[np.arange(len(errors)), self.classes] -= 1
+        return float(self.weights @ (errors**2).sum(axis=1))

@@ -1,0 +1,185 @@
+"""The one dual solver.
+
+Rounds of SMO on a few hundred of the worst violators do the work; the rows of the variables that
+moved are then one matrix product. Around that, variables that look settled are set aside, level
+within level, and their residuals are brought up to date only on the way back out.
+"""
+
+import numpy as np
+
+from plosive._types import Array
+from plosive.svm._cache import RowCache
+from plosive.svm._gram import Gram
+from plosive.svm._interior import interior_point
+from plosive.svm._loops import smo
+from plosive.svm._problem import Problem, Solution, extremes, level, make_feasible
+from plosive.svm._threads import Spread, all_cores
+
+WORKING_SET = 384
+SAMPLE_FROM = 4000
+SAMPLE_SHARE = 4
+ROUGH = 0.3
+INNER = 0.2
+BAND = 2.0
+SHRINK_TO = 0.6
+SHRINK_FROM = 1000
+CHECK = 4
+
+
+def solve(
+    gram: Gram,
+    problem: Problem,
+    *,
+    start: Array | None = None,
+    tol: float = 1e-3,
+    cache_size: float = 200,
+    max_steps: int | None = None,
+) -> Solution:
+    """Solve until the worst KKT violation is at most `tol`. `cache_size` is in megabytes."""
+    n = len(problem.points)
+    with all_cores(wanted=n > WORKING_SET) as spread:
+        features = gram.features(problem.points)
+        if features is not None and features.shape[1] < min(n, 1000):
+            p = problem
+            start = interior_point(features, p.target, p.lower, p.upper, p.ridge, p.total)
+        beta = make_feasible(problem, np.zeros(n) if start is None else start)
+        budget = max(10_000_000, 200 * n) if max_steps is None else max_steps
+        descent = _Descent(gram, problem, beta, gram.precision, cache_size, budget, spread)
+        if not descent.run(tol):
+            steps = descent.steps
+            descent = _Descent(gram, problem, beta, np.float64, cache_size, budget, spread)
+            descent.steps = steps
+            descent.run(tol)
+    converged = descent.violation(np.arange(n)) <= tol
+    return Solution(problem, beta, descent.residual, descent.steps, converged, descent.dtype)
+
+
+class _Descent:
+    """Improves `beta` in place, with kernel values of one precision."""
+
+    def __init__(
+        self,
+        gram: Gram,
+        problem: Problem,
+        beta: Array,
+        dtype: type,
+        cache_size: float,
+        max_steps: int,
+        spread: Spread,
+    ) -> None:
+        self.gram, self.problem, self.beta, self.dtype = gram, problem, beta, dtype
+        self.spread = spread
+        self.steps, self.max_steps = 0, max_steps
+        self.cache = RowCache(gram, dtype, cache_size, len(beta))
+        self.residual = self._residual(np.arange(len(beta)), dtype)
+
+    def run(self, tol: float) -> bool:
+        """Solve, and tell whether the precision was enough."""
+        everything = np.arange(len(self.beta))
+        if not self.beta.any():
+            self._start_from_sample(everything)
+        self.cache.reset(self.problem.points)
+        if self.dtype is np.float64:
+            self._refine(everything, tol)
+            return True
+        self._refine(everything, 0.8 * tol)
+        probe = everything[:: max(len(everything) // 100, 1)]
+        return bool(np.abs(self.residual[probe] - self._residual(probe)).max() < 0.1 * tol)
+
+    def violation(self, active: Array) -> float:
+        top, bottom = extremes(*self._state(active))
+        return top - bottom
+
+    def _state(self, active: Array) -> tuple[Array, Array, Array, Array]:
+        p = self.problem
+        return self.beta[active], self.residual[active], p.lower[active], p.upper[active]
+
+    def _residual(self, active: Array, dtype: type = np.float64) -> Array:
+        p, support = self.problem, np.flatnonzero(self.beta)
+        residual: Array = p.target[active] - p.ridge[active] * self.beta[active]
+        if len(support):
+            rows, columns = p.points[active], p.points[support]
+            residual -= self.gram.times(rows, columns, self.beta[support], dtype, self.spread)
+        return residual
+
+    def _start_from_sample(self, active: Array) -> None:
+        """A rough solution on a sample shows, for a fraction of the cost, which variables matter."""
+        if len(active) < SAMPLE_FROM:
+            return
+        rng = np.random.default_rng(0)
+        sample = np.zeros(len(active), bool)
+        # Each class is sampled on its own, and a rare one is kept whole.
+        rising = self.problem.upper[active] > 0
+        for side in (np.flatnonzero(rising), np.flatnonzero(~rising)):
+            sample[rng.permutation(side)[: max(len(side) // SAMPLE_SHARE, 200)]] = True
+        inner = active[sample]
+        self._start_from_sample(inner)
+        self.cache.reset(self.problem.points[inner])
+        self._refine(inner, ROUGH)
+        self._catch_up(active[~sample], inner, self.beta[inner])
+
+    def _refine(self, active: Array, tol: float) -> None:
+        """Optimise the variables `active`, for which the cache is set, with the others fixed."""
+        tried = np.zeros(len(active), bool)
+        while self.steps < self.max_steps and self.violation(active) > tol:
+            kept = self._unsettled(active) | tried
+            if len(active) < SHRINK_FROM or kept.mean() > SHRINK_TO:
+                self._rounds(active, tol)
+                continue
+            tried = kept
+            inner = active[kept]
+            before = self.beta[inner]
+            self.cache.narrow(np.flatnonzero(kept))
+            self._refine(inner, tol)
+            self._catch_up(active[~kept], inner, self.beta[inner] - before)
+            self.cache.reset(self.problem.points[active])
+
+    def _unsettled(self, active: Array) -> Array:
+        """Which variables are free, in violation, or near enough to the bias to become so."""
+        beta, residual, lower, upper = state = self._state(active)
+        excess = residual - level(*state)
+        urge = np.maximum(
+            np.where(beta < upper, excess, -np.inf), np.where(beta > lower, -excess, -np.inf)
+        )
+        return np.asarray(urge >= -BAND * urge[urge > 0].mean())
+
+    def _catch_up(self, stale: Array, inner: Array, change: Array) -> None:
+        points, moved = self.problem.points, np.flatnonzero(change)
+        self.residual[stale] -= self.gram.times(
+            points[stale], points[inner[moved]], change[moved], self.dtype, self.spread
+        )
+
+    def _rounds(self, active: Array, tol: float) -> None:
+        beta, residual, lower, upper = self._state(active)
+        points, ridge = self.problem.points[active], self.problem.ridge[active]
+        chosen = np.empty(0, int)
+        for _ in range(max(CHECK, len(active) // (8 * WORKING_SET))):
+            top, bottom = extremes(beta, residual, lower, upper)
+            if top - bottom <= tol or self.steps >= self.max_steps:
+                break
+            chosen = _working_set(beta, residual, lower, upper, chosen)
+            K = self.gram.block(points[chosen], points[chosen], self.dtype)
+            K[np.diag_indices_from(K)] += ridge[chosen]
+            new = beta[chosen]
+            goal = 0.9 * tol if len(chosen) == len(beta) else max(0.5 * tol, INNER * (top - bottom))
+            allowed = min(100 * len(chosen), self.max_steps - self.steps)
+            steps = smo(K, new, residual[chosen], lower[chosen], upper[chosen], goal, allowed)
+            self.steps += max(steps, 1)
+            moved = new != beta[chosen]
+            change = (new - beta[chosen])[moved]
+            beta[chosen] = new
+            chosen = chosen[moved]
+            self.cache.subtract(residual, chosen, change, self.spread)
+            residual[chosen] -= ridge[chosen] * change
+        self.beta[active], self.residual[active] = beta, residual
+
+
+def _working_set(beta: Array, residual: Array, lower: Array, upper: Array, last: Array) -> Array:
+    """The worst violators on both sides, and some free variables of the last round."""
+    if len(beta) <= WORKING_SET:
+        return np.arange(len(beta))
+    free = last[(lower[last] < beta[last]) & (beta[last] < upper[last])][: WORKING_SET // 2]
+    each = (WORKING_SET - len(free)) // 2
+    rising = np.argpartition(np.where(beta < upper, -residual, np.inf), each)[:each]
+    falling = np.argpartition(np.where(beta > lower, residual, np.inf), each)[:each]
+    return np.concatenate([np.setdiff1d(np.union1d(rising, falling), free, True), free])
