@@ -1,46 +1,48 @@
-"""The `plosive` command. Each module parses, calls the library and prints."""
+"""The `plosive` command. Each module parses, calls the library and prints.
 
+Imports wait until `main` runs, so that Ctrl-C during start-up is as quiet as at any other time.
+"""
+
+import io
+import os
+import signal
 import sys
-from importlib import import_module
-
-import typer
+import warnings
 
 from plosive._errors import PlosiveError, UsageError
-from plosive.cli.console import complain
-
-# Each module has a function `command`, or a Typer `app` of subcommands.
-COMMANDS = ("detect", "measure", "train", "evaluate", "plot", "reproduce", "svm", "seismic")
 
 
 def main() -> None:
-    """Run the command line and turn our errors into one line and an exit status."""
+    """Run the command line. Whatever is not a bug ends in at most one line and an exit status."""
+    # As an exception, termination removes scratch files and ends workers on its way out.
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
     try:
-        _build_app(sys.argv[1:2])(prog_name="plosive")
+        _run()
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)
+
+
+def _run() -> None:
+    from plosive.cli.app import build_app
+    from plosive.cli.console import complain
+
+    warnings.showwarning = lambda message, *where, **how: complain(f"warning: {message}")
+    try:
+        try:
+            build_app(sys.argv[1:2])(prog_name="plosive")
+        finally:
+            sys.stdout.flush()
     except PlosiveError as error:
         complain(str(error))
         sys.exit(2 if isinstance(error, UsageError) else 1)
-
-
-def _build_app(named: list[str]) -> typer.Typer:
-    """Import only the command that is named, since start-up is most of a short run."""
-    app = typer.Typer(
-        add_completion=False,
-        no_args_is_help=True,
-        pretty_exceptions_enable=False,
-        rich_markup_mode=None,
-    )
-    app.callback()(_root)
-    for name in [name for name in named if name in COMMANDS] or COMMANDS:
-        module = import_module(f"plosive.cli.{name}")
-        if hasattr(module, "app"):
-            app.add_typer(module.app, name=name)
-        else:
-            app.command(name)(module.command)
-    return app
-
-
-def _root() -> None:
-    """Find phonetic events in speech with support vector machines.
-
-    Example: plosive detect interview.wav
-    """
+    except MemoryError:
+        complain("not enough memory")
+        sys.exit(1)
+    except OSError as error:
+        if not isinstance(error, BrokenPipeError):
+            complain(f"{error.filename or 'input or output failed'}: {error.strerror or error}")
+        # Python flushes once more as it exits, and would report the same fault again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from types import TracebackType
-from typing import Self, TypeVar
+from typing import NoReturn, Self, TypeVar
 
 import typer
 
@@ -41,7 +41,11 @@ class Batch:
                 f"passed over {count} other {'file' if count == 1 else 'files'}: {', '.join(kinds)}"
             )
         if not self.files:
-            raise typer.Exit(1)
+            self.give_up()
+
+    def give_up(self) -> NoReturn:
+        """Exit with status 1 and write nothing, when every input has been reported as bad."""
+        raise typer.Exit(1)
 
     def fail(self, message: str) -> None:
         """Report one input that could not be used."""

@@ -9,6 +9,8 @@ from plosive._types import Progress, no_progress
 
 def printable(text: str) -> str:
     """`text` on one line, with control characters spelled out."""
+    if text.isprintable():
+        return text
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 
@@ -50,9 +52,9 @@ def progress_bar() -> Iterator[Progress]:
         progress.BarColumn(),
         progress.MofNCompleteColumn(),
         progress.TimeElapsedColumn(),
-        console=Console(stderr=True),
+        console=Console(stderr=True, soft_wrap=True),
         transient=True,
-        redirect_stdout=False,
+        redirect_stdout=sys.stdout.isatty(),  # Rows then scroll above the bar.
     ) as bar:
         task = bar.add_task("", total=None)
         yield lambda stage, done, total: bar.update(

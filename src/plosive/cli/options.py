@@ -67,3 +67,23 @@ Annotations = Annotated[
     Path | None,
     Option("--annotations", metavar="DIR", help="Find label files here, not beside the audio."),
 ]
+
+# For commands that give each recording a result of its own. Text keeps a folder's final slash.
+FileOrFolder = Annotated[
+    str | None,
+    Option(
+        "--output",
+        "-o",
+        metavar="PATH",
+        help="Write to this file, or to this folder/ with one file for each recording. "
+        "A folder resumes where an earlier run stopped.",
+    ),
+]
+AnyFormat = Annotated[
+    str | None,
+    Option(
+        "--format",
+        metavar="NAME",
+        help="csv, jsonl, textgrid or audacity. By default, the extension of --output.",
+    ),
+]

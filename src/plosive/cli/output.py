@@ -10,7 +10,7 @@ from plosive._errors import UsageError
 from plosive._types import StrPath
 from plosive.cli.console import printable
 from plosive.io.atomic import refuse_overwrite, writing_text
-from plosive.io.results import Column, Row, format_csv, format_jsonl
+from plosive.io.results import Column, Row, csv_lines, jsonl_lines
 
 SUFFIXES = {"csv": ".csv", "jsonl": ".jsonl", "textgrid": ".TextGrid", "audacity": ".txt"}
 ROW_FORMATS = ("csv", "jsonl")
@@ -22,10 +22,9 @@ def choose_format(
     format: str | None, output: StrPath | None, allowed: Sequence[str] = ROW_FORMATS
 ) -> str | None:
     """The format that `--format` names, or else the extension of `output`; None for neither."""
-    choices = ", ".join(allowed)
     if format is not None:
         if format.lower() not in allowed:
-            raise UsageError(f"--format {format}: choose one of {choices}")
+            raise UsageError(f"--format {format}: choose one of {', '.join(allowed)}")
         return format.lower()
     suffix = "" if output is None else Path(output).suffix.lower()
     if not suffix:
@@ -62,13 +61,16 @@ def open_rows(
 
 
 def _row_writer(columns: Sequence[Column], format: str | None, file: TextIO | None) -> WriteRows:
-    def emit(text: str) -> None:
-        print(text, end="", file=file, flush=file is None)
+    def emit(lines: Iterable[str]) -> None:
+        # Looked up each time, since a progress bar stands in for standard output while it shows.
+        stream = file or sys.stdout
+        stream.writelines(lines)
+        stream.flush()
 
     if format == "jsonl":
-        return lambda rows: emit(format_jsonl(columns, rows))
-    emit(format_csv(columns, []))
-    return lambda rows: emit(format_csv(columns, rows, header=False))
+        return lambda rows: emit(jsonl_lines(columns, rows))
+    emit(csv_lines(columns, []))
+    return lambda rows: emit(csv_lines(columns, rows, header=False))
 
 
 class _TerminalTable:

@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import takewhile
 from pathlib import Path
 
 from plosive._types import StrPath
@@ -62,7 +63,7 @@ def find_audio(paths: StrPath | Iterable[StrPath]) -> Found:
             found.problems.append(f"{path}: no audio files in this folder")
         for name in below:
             names.setdefault(_absolute(name), name)
-    shared = len(os.path.commonprefix([root.parts for root in roots]))
+    shared = _shared_parts(roots)
     found.files = [
         AudioFile(name, Path(*path.parts[shared or 1 :])) for path, name in names.items()
     ]
@@ -101,6 +102,11 @@ def _audio_below(folder: str, found: Found) -> list[str]:
         else:
             found.passed_over[path.suffix] += 1
     return audio
+
+
+def _shared_parts(folders: list[Path]) -> int:
+    levels = zip(*(folder.parts for folder in folders), strict=False)
+    return len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
 
 
 def _absolute(path: str) -> Path:

@@ -47,9 +47,9 @@ def has_times(text: str) -> bool:
     return bool(re.match(r"\s*[-\d.,]+[ \t]+[-\d.,]+\s", text) or _XWAVES_HEADER_END.search(text))
 
 
-def format_audacity(marks: Iterable[Mark]) -> str:
+def audacity_lines(marks: Iterable[Mark]) -> Iterator[str]:
     """A label track for Audacity's File > Import > Labels."""
-    return "".join(f"{m.start:.6f}\t{m.end:.6f}\t{' '.join(m.label.split())}\n" for m in marks)
+    return (f"{m.start:.6f}\t{m.end:.6f}\t{' '.join(m.label.split())}\n" for m in marks)
 
 
 def _xwaves_marks(text: str, source: str) -> Iterator[Mark]:

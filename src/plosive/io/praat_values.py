@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from plosive._errors import PlosiveError
 from plosive.io.text import quoted
 
-# Praat heeds strings, numbers and <flags>. Comments and other words, as in `xmin =`, are decoration.
+# Praat heeds strings, numbers and <flags>. Comments and other words, as in `xmin =`, are padding.
 _TOKEN = re.compile(
     r"""(?P<string>"[^"]*(?:""[^"]*)*")
       | (?P<number>[-+]?\.?\d[^\s!]*)

@@ -1,11 +1,10 @@
 """Rows of results as CSV and JSON Lines."""
 
 import csv
-import io
 import json
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -19,7 +18,7 @@ _FORMULA = re.compile(r"\s*(?:=.|[-+](?!\d+(?:\.\d+)?\Z).|@.*[-+*/=&^<>(\[|!])",
 
 @dataclass(frozen=True)
 class Column:
-    """A column of results. Numbers are rounded to `decimals`; `width` is its least on a terminal."""
+    """Numbers in it are rounded to `decimals`; on a terminal it is at least `width` wide."""
 
     name: str
     decimals: int | None = None
@@ -43,29 +42,35 @@ class Column:
         return "" if value is None else str(value)
 
 
-def format_csv(columns: Sequence[Column], rows: Iterable[Row], *, header: bool = True) -> str:
+def csv_lines(
+    columns: Sequence[Column], rows: Iterable[Row], *, header: bool = True
+) -> Iterator[str]:
     """CSV in which text that a spreadsheet would run has an apostrophe before it."""
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
+    line = csv.writer(_Echo(), lineterminator="\n").writerow
     if header:
-        writer.writerow(_inert(column.name) for column in columns)
-    writer.writerows(
-        [
-            _inert(cell) if isinstance(cell, str) else column.text(cell)
-            for column, cell in zip(columns, row, strict=True)
-        ]
-        for row in rows
-    )
-    return text.getvalue()
+        yield line([_inert(column.name) for column in columns])
+    for row in rows:
+        cells = zip(columns, row, strict=True)
+        yield line([_inert(c) if isinstance(c, str) else column.text(c) for column, c in cells])
 
 
-def format_jsonl(columns: Sequence[Column], rows: Iterable[Row]) -> str:
+def jsonl_lines(columns: Sequence[Column], rows: Iterable[Row]) -> Iterator[str]:
     """One JSON object on each line, with null for what is missing."""
-    records = (
-        {column.name: column.value(cell) for column, cell in zip(columns, row, strict=True)}
-        for row in rows
-    )
-    return "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
+    for row in rows:
+        record = {column.name: column.value(c) for column, c in zip(columns, row, strict=True)}
+        yield json.dumps(record, ensure_ascii=False) + "\n"
+
+
+def format_csv(columns: Sequence[Column], rows: Iterable[Row]) -> str:
+    """All of `csv_lines` at once."""
+    return "".join(csv_lines(columns, rows))
+
+
+class _Echo:
+    """A file that makes `csv.writer` return each line, as it returns whatever `write` does."""
+
+    def write(self, line: str) -> str:
+        return line
 
 
 def _inert(text: str) -> str:

@@ -33,14 +33,20 @@ def format_textgrid(annotation: Annotation) -> str:
     Praat wants intervals that tile the annotation's span, so gaps are filled, an interval gives
     way to the one before it, and whatever lies outside the span is cut off.
     """
+    return "".join(textgrid_lines(annotation))
+
+
+def textgrid_lines(annotation: Annotation) -> Iterator[str]:
+    """`format_textgrid` piece by piece, for the TextGrid of many hours."""
     start, end = annotation.start, annotation.end
-    lines = ['File type = "ooTextFile"', 'Object class = "TextGrid"', ""]
-    lines += [f"xmin = {_number(start)}", f"xmax = {_number(end)}", "tiers? <exists>"]
-    lines += [f"size = {len(annotation.tiers)}", "item []:"]
+    yield 'File type = "ooTextFile"\nObject class = "TextGrid"\n\n'
+    # The space that ends a line is Praat's, and some readers of TextGrids count on it.
+    yield f"xmin = {_number(start)} \nxmax = {_number(end)} \ntiers? <exists> \n"
+    yield f"size = {len(annotation.tiers)} \nitem []: \n"
     for number, tier in enumerate(annotation.tiers, 1):
-        lines.append(f"    item [{number}]:")
-        lines += (f"        {line}" for line in _tier_lines(tier, start, end))
-    return "\n".join(lines) + "\n"
+        yield f"    item [{number}]:\n"
+        for line in _tier_lines(tier, start, end):
+            yield f"        {line}\n" if line.endswith(":") else f"        {line} \n"
 
 
 def _read_by_tier(values: TextValues | BinaryValues, source: str) -> Annotation:
