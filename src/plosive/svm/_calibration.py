@@ -1,8 +1,14 @@
 """From decision values to probabilities, in plain NumPy."""
 
+from itertools import combinations
+
 import numpy as np
 
 from plosive._types import Array
+
+# A class with fewer held-out rows says nothing about the slope, so its pairs take a usual one.
+_FEWEST_ROWS = 3
+_USUAL_SIGMOID = (2.0, 0.0)
 
 
 def sigmoid(values: Array) -> Array:
@@ -41,6 +47,21 @@ def fit_sigmoid(
         if before - loss(line) < 1e-14:
             break
     return float(line[0] / scale), float(line[1])
+
+
+def fit_pair_sigmoids(decisions: Array, classes: Array, count: int, weights: Array) -> Array:
+    """The (pairs, 2) sigmoids for (n, pairs) held-out decisions, which are NaN where unknown."""
+    sigmoids = []
+    for pair, values in zip(combinations(range(count), 2), decisions.T, strict=True):
+        rows = np.isin(classes, pair) & ~np.isnan(values)
+        first = classes[rows] == pair[0]
+        if min(first.sum(), (~first).sum()) < _FEWEST_ROWS:
+            sigmoids.append(_USUAL_SIGMOID)
+            continue
+        line = fit_sigmoid(values[rows], first, weights[rows])
+        # A machine that is worse than chance is ignored, not inverted.
+        sigmoids.append(line if line[0] > 0 else fit_sigmoid(0 * first, first, weights[rows]))
+    return np.array(sigmoids)
 
 
 def couple(pairwise: Array, count: int) -> Array:

@@ -2,8 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
 
 from plosive._errors import PlosiveError
 from plosive._types import Array
@@ -19,6 +21,8 @@ _LARGEST_SINGLE_PRODUCT = 500.0
 class Gram(ABC):
     """Kernel values between training rows, which are named by index."""
 
+    # The training rows.
+    X: Any
     # The cheapest type that is worth trying; the solver falls back to float64.
     precision: type = np.float64
 
@@ -136,20 +140,17 @@ class KernelGram(Gram):
 
 
 class CallableGram(Gram):
-    """A user's function of two arrays of rows."""
+    """A function of two arrays, or sparse matrices, of rows."""
 
-    def __init__(self, X: Array, function: Callable[[Array, Array], Array]) -> None:
+    def __init__(self, X: Any, function: Callable[[Array, Array], Array]) -> None:
         self.X = X
         self.function = function
 
-    def left(self, rows: Array, dtype: type) -> Array:
-        return np.asarray(self.X[rows])
+    def left(self, rows: Array, dtype: type) -> Any:
+        return self.X[rows]
 
     def tile(self, left: Array, right: Array) -> Array:
-        values = np.array(self.function(left, right), dtype=np.float64, order="C")
-        if values.shape != (len(left), len(right)) or not np.isfinite(values).all():
-            raise PlosiveError("kernel(X, Z) must return a finite array of shape (len(X), len(Z))")
-        return values
+        return call_kernel(self.function, left, right)
 
 
 class PrecomputedGram(Gram):
@@ -158,10 +159,19 @@ class PrecomputedGram(Gram):
     def __init__(self, matrix: Array) -> None:
         if matrix.shape[0] != matrix.shape[1]:
             raise PlosiveError(f"a precomputed kernel must be a square matrix, not {matrix.shape}")
-        self.matrix = matrix
+        self.X = matrix
 
     def left(self, rows: Array, dtype: type) -> Array:
         return rows
 
     def tile(self, left: Array, right: Array) -> Array:
-        return self.matrix[np.ix_(left, right)].astype(np.float64, copy=False)
+        return self.X[np.ix_(left, right)].astype(np.float64, copy=False)
+
+
+def call_kernel(function: Callable[[Array, Array], Any], X: Array, Z: Array) -> Array:
+    """What a user's kernel returns, checked and as a new dense array."""
+    values = function(X, Z)
+    values = np.array(values.toarray() if issparse(values) else values, np.float64, order="C")
+    if values.shape != (X.shape[0], Z.shape[0]) or not np.isfinite(values).all():
+        raise PlosiveError("kernel(X, Z) must return a finite array of shape (len(X), len(Z))")
+    return np.asarray(values)

@@ -8,7 +8,7 @@ import numpy as np
 
 from plosive._errors import PlosiveError
 from plosive._types import Array, Progress, no_progress
-from plosive.svm._calibration import couple, fit_sigmoid, sigmoid
+from plosive.svm._calibration import couple, fit_pair_sigmoids, sigmoid
 from plosive.svm._classifier import MAX_CLASSES, Classifier
 from plosive.svm._fit import build_machine, expansion, pair_problems
 from plosive.svm._gram import KernelGram
@@ -19,10 +19,6 @@ _COSTS = (0.1, 1.0, 10.0, 100.0)
 _LINEAR_COSTS = (0.01, 0.1, 1.0, 10.0, 100.0)
 # In units of 1 / features, which suits standardised data.
 _GAMMAS = (1 / 16, 1 / 4, 1.0, 4.0)
-
-# A class with fewer held-out rows says nothing about the slope, so its pairs take a usual one.
-_FEWEST_TO_CALIBRATE = 3
-_USUAL_SIGMOID = (2.0, 0.0)
 
 
 def fit_classifier(
@@ -67,7 +63,7 @@ def fit_classifier(
             progress("Cross-validating", done * folds + fold, len(kernels) * folds)
             data.hold_out(fold_of == fold, candidate, costs, decisions)
         for cost, held_out in zip(costs, decisions, strict=True):
-            sigmoids = data.calibrate(held_out)
+            sigmoids = fit_pair_sigmoids(held_out, classes, len(names), data.weights)
             trials.append((data.loss(held_out, sigmoids), cost, candidate, sigmoids))
     _, cost, best, sigmoids = min(trials, key=lambda trial: trial[0])
 
@@ -143,20 +139,6 @@ class _Data:
         training = replace(self, X=self.X[~held], classes=classes)
         for decisions, machine in zip(out, training.machines(kernel, costs), strict=True):
             decisions[np.ix_(held, taught)] = machine.decision(self.X[held])
-
-    def calibrate(self, decisions: Array) -> Array:
-        """The (pairs, 2) sigmoids for held-out decisions."""
-        sigmoids, weights = [], self.weights
-        for pair, values in zip(self.pairs, decisions.T, strict=True):
-            rows = np.isin(self.classes, pair) & ~np.isnan(values)
-            first = self.classes[rows] == pair[0]
-            if min(first.sum(), (~first).sum()) < _FEWEST_TO_CALIBRATE:
-                sigmoids.append(_USUAL_SIGMOID)
-                continue
-            line = fit_sigmoid(values[rows], first, weights[rows])
-            # A machine that is worse than chance is ignored, not inverted.
-            sigmoids.append(line if line[0] > 0 else fit_sigmoid(0 * first, first, weights[rows]))
-        return np.array(sigmoids)
 
     def loss(self, decisions: Array, sigmoids: Array) -> float:
         """The Brier score, which ranks settings more steadily than a count of errors."""
