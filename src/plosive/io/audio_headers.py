@@ -21,7 +21,7 @@ _FOREIGN_FORMATS = {
     rb"wvpk": "WavPack",
     rb"RIFF....AVI ": "AVI",
 }
-_OWN_FORMATS = rb"RIF[FX]|RF64|riff|fLaC|OggS|FORM|NIST_1A|caff|\.snd|ID3|\xff[\xe2-\xfb]"
+_OWN_FORMATS = rb"RIF[FX]|RF64|riff|fLaC|OggS|FORM|NIST_1A|caff|\.snd|ID3|\xff[\xe2-\xff]"
 
 _SHORT_CHUNK = re.compile(
     r"(?m)^ *(?:data|SSND|Data Size|riff|Riff size) *: (\d+) \(should be (\d+)"
@@ -42,6 +42,10 @@ def check_file(path: StrPath) -> None:
             "raw samples state no rate; pipe them to: plosive detect - --sample-rate"
         )
     head = _read_head(path)
+    start = head.lstrip(b"\0") or b"ID3"  # Some MP3 files pad their tag with zeros.
+    if Path(path).suffix.lower() == ".mp3" and not re.match(_OWN_FORMATS, start):
+        # On the strength of the name, the MP3 decoder would try it and print its own complaints.
+        raise PlosiveError(why_undecodable(path))
     if size < max(_sphere_size(head), _mp3_size(head)):
         raise PlosiveError("truncated: the header promises more audio than the file holds")
 

@@ -86,27 +86,18 @@ def _beside(files: Sequence[AudioFile]) -> list[list[Path]]:
 
 
 def _in_tree(files: Sequence[AudioFile], annotations: StrPath) -> list[list[Path]]:
-    """Match by the longest shared ending of the two paths that only one recording has."""
+    """A label file's path below `annotations` must be how just one recording's path ends."""
     if not Path(annotations).is_dir():
         raise PlosiveError(f"{annotations}: no such folder")
     by_place: dict[_Key, list[Path]] = defaultdict(list)
     for path in filter(_is_label_file, map(Path, files_below(os.fspath(annotations), _refuse))):
         by_place[_key(path.relative_to(annotations))].append(path)
-    places_ending = defaultdict(list)
-    for place in by_place:
-        for ending in _endings(place):
-            places_ending[ending].append(place)
     keys = [_key(_full(file.path)) for file in files]
     recordings_ending = Counter(ending for key in set(keys) for ending in _endings(key))
 
     def candidates(file: AudioFile, key: _Key) -> list[Path]:
-        if mirrored := by_place.get(_key(file.relative)):
-            return mirrored
-        for ending in _endings(key):
-            if places := places_ending.get(ending):
-                certain = len(places) == recordings_ending[ending] == 1
-                return by_place[places[0]] if certain else []
-        return []
+        own = (ending for ending in _endings(key) if recordings_ending[ending] == 1)
+        return next(filter(None, map(by_place.get, [_key(file.relative), *own])), [])
 
     return [candidates(file, key) for file, key in zip(files, keys, strict=True)]
 

@@ -8,7 +8,8 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
+from itertools import islice, pairwise
+from pathlib import Path
 from typing import NamedTuple
 
 from plosive._errors import PlosiveError
@@ -99,6 +100,8 @@ class Delimited:
 
 def read_delimited(path: StrPath) -> Delimited:
     """Read a table, finding its separator and passing over titles, blank rows and blank columns."""
+    if Path(path).suffix.lower() in (".xlsx", ".xls", ".ods"):
+        raise PlosiveError(f"{path}: a workbook; save its sheet as CSV")
     source, text = str(path), read_text(path, limit=MAX_TABLE_BYTES)
     if hint := _SEPARATOR_HINT.match(text):
         separator, text = hint[1], text[hint.end() :]
@@ -107,7 +110,12 @@ def read_delimited(path: StrPath) -> Delimited:
     rows = list(_records(text, separator, source))
     if not rows:
         raise PlosiveError(f"{source}: the table is empty")
-    rows = _rectangle(rows[_count_titles(rows) :], source)
+    rows = rows[_count_titles(rows) :]
+    if separator in " \t" and {len(row.cells) for row in rows[1:]} == {len(rows[0].cells) + 1}:
+        rows[0] = Row(rows[0].line, ("", *rows[0].cells))  # R gives its row names no heading.
+    rows = _rectangle(rows, source)
+    if [row for row in rows if row.cells[0].casefold() == "total"] == rows[-1:] != rows:
+        raise PlosiveError(f"{source}: line {rows[-1].line} is a row of totals; remove it")
     if _is_header(rows[0], rows[1:_SAMPLED_ROWS]):
         return Delimited(source, rows[0].cells, tuple(rows[1:]), separator, has_header=True)
     header = tuple(str(number + 1) for number in range(len(rows[0].cells)))
@@ -174,12 +182,14 @@ def _count_titles(rows: list[Row]) -> int:
     """How many rows stand above the table: comments, and rows that fill few of its columns."""
     filled = [sum(map(bool, row.cells)) for row in rows[:_SAMPLED_ROWS]]
     usual = sorted(filled)[len(filled) // 2]
-    for index, row in enumerate(rows[: len(filled) - 1]):
-        below = rows[index + 1]
-        names_below = not any(map(is_number, below.cells)) and filled[index + 1] > filled[index]
-        sparse = 2 * filled[index] <= usual and bool(row.cells[0])
-        comment = row.cells[0].startswith("#") and len(row.cells) != len(below.cells)
-        if all(map(is_number, filter(None, row.cells))) or not (sparse or comment or names_below):
+    for index, (row, below) in enumerate(pairwise(rows[:_SAMPLED_ROWS])):
+        is_title = (
+            (filled[index] == 1 < usual and any(row.cells[:1] + row.cells[2:]))
+            or 2 * max(filled[index : index + 2]) <= usual
+            or (filled[index] < filled[index + 1] and not any(map(is_number, below.cells)))
+            or (row.cells[0].startswith("#") and len(row.cells) != len(below.cells))
+        )
+        if not is_title or all(map(is_number, filter(None, row.cells))):
             return index
     return 0
 

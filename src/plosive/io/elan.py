@@ -32,8 +32,7 @@ class _NoEntities(ElementTree.TreeBuilder):
 
 
 def _read_tiers(document: Element) -> list[Tier]:
-    media = document.find("HEADER/MEDIA_DESCRIPTOR[@TIME_ORIGIN]")
-    origin = 0 if media is None else int(media.attrib["TIME_ORIGIN"])
+    origin = _audio_origin(document)
     times = {
         slot.attrib["TIME_SLOT_ID"]: (int(slot.attrib["TIME_VALUE"]) + origin) / 1000
         for slot in document.iterfind("TIME_ORDER/TIME_SLOT[@TIME_VALUE]")
@@ -49,6 +48,13 @@ def _read_tiers(document: Element) -> list[Tier]:
             for item in tier.iterfind("ANNOTATION/*")
         )
     return [Tier(tier.attrib["TIER_ID"], marks.get(tier, ())) for tier in tiers]
+
+
+def _audio_origin(document: Element) -> int:
+    """The millisecond of the audio, or else of the first video, at which ELAN's clock starts."""
+    media = document.findall("HEADER/MEDIA_DESCRIPTOR")
+    media.sort(key=lambda item: not item.get("MIME_TYPE", "").startswith("audio"))
+    return int(media[0].get("TIME_ORIGIN", 0)) if media else 0
 
 
 def _parents_first(tiers: list[Element]) -> list[Element]:

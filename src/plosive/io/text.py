@@ -1,11 +1,14 @@
 """From a file that someone saved to its text."""
 
+import math
 from pathlib import Path
 
 from plosive._errors import PlosiveError
 from plosive._types import StrPath
 
 MIB = 1 << 20
+
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 def read_bytes(path: StrPath, *, limit: int) -> bytes:
@@ -31,7 +34,9 @@ def decode(data: bytes, source: StrPath) -> str:
     """UTF-8, UTF-16 or Western European text, with every line ending made a newline."""
     from charset_normalizer import from_bytes
 
-    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    # The first that fits, not the likeliest: IPA looks like noise to a judge of natural language.
+    matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf)
+    match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
     if match is None or "\0" in str(match):
         raise PlosiveError(f"{source}: not a text file; save it as plain text in UTF-8")
     return str(match).replace("\r\n", "\n").replace("\r", "\n")

@@ -1,0 +1,45 @@
+import json
+import struct
+
+import numpy as np
+import pytest
+from safetensors.numpy import save_file
+
+from plosive._errors import PlosiveError
+from plosive.io.model_file import ModelFile, grouped, read_model, write_model
+
+HEADER = {"version": 1, "kind": "detector", "settings": {}, "provenance": {}}
+
+
+def test_round_trip_with_equal_bytes(tmp_path):
+    weights = np.arange(6, dtype=np.float32).reshape(2, 3).T
+    model = ModelFile("detector", grouped("m", {"w": weights}), {"gamma": 0.5}, {"data": "é"})
+    write_model(tmp_path / "a", model)
+    back = read_model(tmp_path / "a", "detector", lambda contents: contents)
+    np.testing.assert_array_equal(back.group("m")["w"], weights)
+    assert (back.settings, back.provenance) == (model.settings, model.provenance)
+    write_model(tmp_path / "b", back)
+    assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("changes", "arrays", "cause"),
+    [
+        ({"version": 2}, {"w": np.zeros(1)}, "newer; upgrade"),
+        ({"kind": "seismic"}, {"w": np.zeros(1)}, "holds a seismic model"),
+        ({"settings": {"gamma": float("nan")}}, {"w": np.zeros(1)}, "damaged"),
+        ({}, {"w": np.array([np.inf])}, "not finite"),
+        ({}, {"v": np.zeros(1)}, "'w' is missing"),
+    ],
+)
+def test_unusable_models_are_named(tmp_path, changes, arrays, cause):
+    save_file(arrays, tmp_path / "m", {"plosive": json.dumps(HEADER | changes)})
+    with pytest.raises(PlosiveError, match=f"m: .*{cause}"):
+        read_model(tmp_path / "m", "detector", lambda contents: contents.arrays["w"])
+
+
+@pytest.mark.parametrize("data", [b"", b"\x80\x04pickle", struct.pack("<Q", 2**40) + b"{}"])
+def test_other_files_are_refused(tmp_path, data):
+    (tmp_path / "m").write_bytes(data)
+    with pytest.raises(PlosiveError, match="not a plosive model"):
+        read_model(tmp_path / "m", "detector", lambda contents: contents)
