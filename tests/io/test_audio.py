@@ -136,6 +136,19 @@ def test_mp3_blocks_join_without_a_click(tmp_path):
     np.testing.assert_allclose(read_audio(path)[0], soundfile.read(path)[0], atol=1e-5)
 
 
+def without_stated_length(path, mode):
+    noise = np.random.default_rng(0).uniform(-0.5, 0.5, RATE)
+    data = save(path, np.r_[noise, SOUND], bitrate_mode=mode, compression_level=0.5).read_bytes()
+    path.write_bytes(data[data.index(data[:2], 200) :])
+    return path
+
+
+def test_an_mp3_that_states_no_length_is_read_whole_or_refused(tmp_path):
+    assert len(read_audio(without_stated_length(tmp_path / "a.mp3", "CONSTANT"))[0]) >= 2 * RATE
+    with pytest.raises(PlosiveError, match="variable bit rate"):
+        read_audio(without_stated_length(tmp_path / "a.mp3", "VARIABLE"))
+
+
 def test_blocks_keep_memory_flat(tmp_path):
     path = save(tmp_path / "long.wav", np.zeros((300 * RATE, 2), np.int16))
     tracemalloc.start()

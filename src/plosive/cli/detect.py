@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 from io import BufferedIOBase
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, cast
+from typing import TYPE_CHECKING, Annotated, TypeAlias, cast
 
 from typer import Argument, Option
 
@@ -26,6 +26,9 @@ if TYPE_CHECKING:
 
 STANDARD_INPUT = "-"
 TIME_DECIMALS = 4
+
+# The events of one recording, and its duration.
+_Found: TypeAlias = tuple[list[Event], float]
 
 
 def command(
@@ -86,7 +89,7 @@ def command(
     if scheduler is not None:
         work = partial(_detect_remotely, Path.cwd(), _modified(bank), choice, channel)
     with Batch(paths) as batch:
-        report = Report(
+        report = Report[_Found](
             columns=_columns(bank, [file.name for file in batch.files]),
             rows=lambda file, found: _rows(file.name, found[0]),
             annotation=lambda file, found: _annotation(bank, *found),
@@ -117,13 +120,13 @@ def _modified(bank: "Bank") -> tuple[int, ...]:
     return tuple(path.stat().st_mtime_ns for path in bank.paths)
 
 
-def _detect(choice: _Choice, channel: int | None, file: AudioFile) -> tuple[list[Event], float]:
+def _detect(choice: _Choice, channel: int | None, file: AudioFile) -> _Found:
     return _load(choice).detect_file(file.name, channel=channel)
 
 
 def _detect_remotely(
     folder: Path, modified: tuple[int, ...], choice: _Choice, channel: int | None, file: AudioFile
-) -> tuple[list[Event], float]:
+) -> _Found:
     """Paths start from the user's working `folder`, which is not the worker's."""
     model = None if choice.model is None else folder / choice.model
     bank = _load(_Choice(choice.events, model, choice.threshold), modified)

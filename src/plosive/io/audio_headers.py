@@ -10,7 +10,9 @@ from plosive._errors import PlosiveError
 from plosive._types import StrPath
 
 _CONVERT = "convert it first: ffmpeg -i INPUT OUTPUT.wav"
+_TRUNCATED = "truncated: the header promises more audio than the file holds"
 _HEAD_BYTES = 1024
+_MP3_FRAME = rb"\xff[\xe2-\xff]"
 
 _FOREIGN_FORMATS = {
     rb"....ftyp": "MP4 (M4A, AAC or video)",
@@ -21,7 +23,7 @@ _FOREIGN_FORMATS = {
     rb"wvpk": "WavPack",
     rb"RIFF....AVI ": "AVI",
 }
-_OWN_FORMATS = rb"RIF[FX]|RF64|riff|fLaC|OggS|FORM|NIST_1A|caff|\.snd|ID3|\xff[\xe2-\xff]"
+_OWN_FORMATS = rb"RIF[FX]|RF64|riff|fLaC|OggS|FORM|NIST_1A|caff|\.snd|ID3|" + _MP3_FRAME
 
 _SHORT_CHUNK = re.compile(
     r"(?m)^ *(?:data|SSND|Data Size|riff|Riff size) *: (\d+) \(should be (\d+)"
@@ -47,7 +49,12 @@ def check_file(path: StrPath) -> None:
         # On the strength of the name, the MP3 decoder would try it and print its own complaints.
         raise PlosiveError(why_undecodable(path))
     if size < max(_sphere_size(head), _mp3_size(head)):
-        raise PlosiveError("truncated: the header promises more audio than the file holds")
+        raise PlosiveError(_TRUNCATED)
+    # libsndfile would stop early in these two, and say nothing.
+    if head.startswith(b"RIFF") and size > 2**32 + 8:
+        raise PlosiveError("a plain WAV file cannot state a length over 4 GiB; save RF64 or FLAC")
+    if re.match(_MP3_FRAME, head) and not _mp3_size(head) and _bit_rate_varies(path):
+        raise PlosiveError(f"an MP3 file of variable bit rate that states no length; {_CONVERT}")
 
 
 def check_log(log: str) -> None:
@@ -56,7 +63,7 @@ def check_log(log: str) -> None:
         claimed, held = map(int, match.groups())
         # Writers often count a byte of padding or a chunk's own header by mistake.
         if claimed > held + 8 and not any(claimed in sizes for sizes in _PLACEHOLDER_SIZES):
-            raise PlosiveError("truncated: the header promises more audio than the file holds")
+            raise PlosiveError(_TRUNCATED)
     if "lacks an end-of-stream" in log:
         raise PlosiveError("truncated: the Ogg stream has no end")
 
@@ -74,14 +81,22 @@ def why_undecodable(path: StrPath) -> str:
     return f"not WAV, FLAC, SPHERE, MP3, OGG or AIFF audio; if it plays, {_CONVERT}"
 
 
-def _read_head(path: StrPath) -> bytes:
+def _read_head(path: StrPath, size: int = _HEAD_BYTES) -> bytes:
     """The first bytes after any ID3 tag."""
     with Path(path).open("rb") as file:
-        head = file.read(_HEAD_BYTES)
+        head = file.read(size)
         if head.startswith(b"ID3"):
             file.seek(10 + sum(byte << 7 * i for i, byte in enumerate(reversed(head[6:10]))))
-            return file.read(_HEAD_BYTES) or head
+            return file.read(size) or head
         return head
+
+
+def _bit_rate_varies(path: StrPath) -> bool:
+    """Every MP3 frame starts with the same two bytes, and then gives its bit rate."""
+    head = _read_head(path, 1 << 18)
+    rates = [byte[0] >> 4 for byte in re.findall(re.escape(head[:2]) + b"(.)", head, re.DOTALL)]
+    # Those bytes also occur by chance, about once in a hundred frames.
+    return len(rates) > 10 and rates.count(rates[0]) < 0.8 * len(rates)
 
 
 def _sphere_size(head: bytes) -> int:

@@ -56,7 +56,7 @@ def to_mono(samples: ArrayLike, *, channel: int | None = None) -> Array:
     step = BLOCK_SAMPLES // channels
     blocks = (frames[start : start + step] for start in range(0, len(frames), step))
     weights = mixing_weights(blocks, channels)
-    return checked(frames) @ weights  # type: ignore[no-any-return]
+    return checked(frames) @ weights
 
 
 def checked(samples: Array) -> Array:
