@@ -1,0 +1,1 @@
+"""Volcano-seismic events: records, triggering, descriptors, training and scanning. Internal."""

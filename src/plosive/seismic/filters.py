@@ -1,0 +1,55 @@
+"""Resampling and band-pass filters that leave the edges of a stretch untapered."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import soxr
+
+from plosive._types import Array
+from plosive.seismic.traces import Trace
+
+LOWEST_HZ = 0.5
+# The highest frequency in use, as a share of the sample rate.
+HIGHEST_SHARE = 0.4
+
+# Keeps ratios of energy finite, and lies far below ground motion in any unit.
+TINY = 1e-100
+
+_POLES = np.exp(1j * np.pi * (2 * np.arange(4) + 5) / 8)  # fourth-order Butterworth
+_SETTLING_SECONDS = 10.0
+
+
+def resampled(trace: Trace, sample_rate: float) -> Trace:
+    """`trace` at another rate, in double precision and about a mean of zero."""
+    samples = trace.samples.astype(np.float64)
+    samples -= samples.mean()
+    if trace.sample_rate != sample_rate:
+        # The resampler takes the outside for zeros; without this line it would ring at each end.
+        ends = samples[0], samples[-1]
+        samples -= np.linspace(*ends, len(samples))
+        samples = soxr.resample(samples, trace.sample_rate, sample_rate, quality="VHQ")
+        samples += np.linspace(*ends, len(samples))
+    return replace(trace, sample_rate=sample_rate, samples=samples)
+
+
+def band_passed(trace: Trace, bands: Sequence[tuple[float, float]]) -> Array:
+    """`trace` through a Butterworth filter for each band in Hz, shape (bands, samples).
+
+    The filters are causal, so a strong onset casts nothing before itself. They settle on a
+    mirror image of the first seconds.
+    """
+    lead = round(_SETTLING_SECONDS * trace.sample_rate)
+    padded = np.pad(trace.samples, lead, mode="reflect", reflect_type="odd")
+    size = 1 << (len(padded) - 1).bit_length()
+    spectrum = np.fft.rfft(padded, size)
+    # The bilinear transform, evaluated at the frequencies of the spectrum.
+    s = 1j * np.tan(np.pi * np.fft.rfftfreq(size))
+    corners = np.tan(np.pi * np.asarray(bands) / trace.sample_rate)
+    filtered = np.empty((len(bands), len(trace.samples)))
+    for row, (low, high) in zip(filtered, corners, strict=True):
+        passed = spectrum.copy()
+        for pole in _POLES:
+            passed *= s * high / ((s - low * pole) * (s - high * pole))
+        row[:] = np.fft.irfft(passed, size)[lead : lead + len(row)]
+    return filtered
