@@ -1,1 +1,31 @@
-"""Find phonetic events in running speech with support vector machines."""
+"""Find phonetic events in speech with support vector machines."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from plosive._errors import PlosiveError
+
+if TYPE_CHECKING:
+    from plosive.detection.events import Event
+    from plosive.speech.detect import Stream, detect
+    from plosive.speech.train import train
+
+__all__ = ["Event", "PlosiveError", "Stream", "detect", "train"]
+
+# Loaded on first use, so that detecting never waits for what training imports.
+_MODULES = {
+    "Event": "detection.events",
+    "Stream": "speech.detect",
+    "detect": "speech.detect",
+    "train": "speech.train",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

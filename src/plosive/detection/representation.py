@@ -33,11 +33,21 @@ def widest(reaches: Iterable[Reach]) -> Reach:
 
 @dataclass(frozen=True)
 class Track:
-    """A measurement `(frames, values)` whose frame `i` is centred on `i * step_ms`."""
+    """A measurement `(frames, width)` whose frame `i` is centred on `i * step_ms`."""
 
     measure: Callable[["Excerpt"], Array]
     step_ms: int
+    width: int
     reach: Reach
+
+
+@dataclass(frozen=True)
+class Refiner:
+    """Gives the exact times, in ms, of events found at some instants."""
+
+    refine: Callable[["Excerpt", Array], Array]
+    reach: Reach
+    longest_shift_ms: int
 
 
 @dataclass(frozen=True)
@@ -60,6 +70,7 @@ class Representation:
 
     sample_rate: int
     tracks: Mapping[str, Track]
+    refiners: Mapping[str, Refiner]
 
     def reach(self, view: View) -> Reach:
         track = self.tracks[view.track]

@@ -60,8 +60,17 @@ def identify(labels: Iterable[str]) -> list[Phone | None]:
     another in IPA.
     """
     labels = [label.strip() for label in labels]
-    readings = [[read(label) for label in labels] for read in (_from_arpabet, _from_ipa)]
-    return min(readings, key=lambda phones: phones.count(None))
+    return list(map(_from_arpabet if is_arpabet(labels) else _from_ipa, labels))
+
+
+def is_arpabet(labels: Iterable[str]) -> bool:
+    """Whether TIMIT's labels and ARPAbet explain at least as many of these as IPA does."""
+    stripped = map(str.strip, labels)
+    return sum(bool(_from_arpabet(label)) - bool(_from_ipa(label)) for label in stripped) >= 0
+
+
+def is_sibilant(label: str) -> bool:
+    return label.strip().lower() in ("s", "z", "sh", "zh", "ʃ", "ʒ")
 
 
 def classes_of(phone: Phone) -> set[str]:

@@ -25,6 +25,12 @@ def decibels(power: Array) -> Array:
     return result
 
 
+def loudest(bands: Array) -> Array:
+    """The highest band of each frame, `(frames, 1)`. NumPy is slow along a short last axis."""
+    result: Array = np.ascontiguousarray(bands.T).max(axis=0)
+    return result[:, None]
+
+
 def frames(samples: Array, width: int, step_ms: int) -> Array:
     """A view of `width` samples around every step, mirrored past the ends."""
     half, step = width // 2, step_ms * SAMPLES_PER_MS

@@ -1,0 +1,132 @@
+"""Users' own recipes: a built-in one changed by options, or by a small TOML file."""
+
+import tomllib
+from collections.abc import Mapping, Sequence
+from dataclasses import fields, replace
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from plosive._errors import PlosiveError, UsageError
+from plosive._types import StrPath
+from plosive.detection.recipe import Recipe, Wanted
+from plosive.detection.representation import View
+from plosive.io.corpus import Utterance
+from plosive.io.text import read_text
+from plosive.speech.phones import CLASSES
+from plosive.speech.recipes import RECIPES
+from plosive.speech.representations import SPEECH
+
+MAX_RECIPE_BYTES = 1 << 20
+
+_SETTINGS = ("C", "gamma", "kernel", "components", "vectors", "copies", "separation_ms")
+_KEYS = ("name", "like", "tier", "labels", "classes", "views", *_SETTINGS)
+_VIEW_KEYS = tuple(key.name for key in fields(View))
+
+
+def choose_recipe(
+    recipe: StrPath | None,
+    *,
+    tier: str | None = None,
+    labels: str | Sequence[str] | None = None,
+    name: str | None = None,
+    sample: Utterance | None = None,
+) -> Recipe:
+    """The recipe that the options of `train` describe.
+
+    With labels or a name but no recipe, the `sample`'s tier decides between points and spans.
+    """
+    if recipe is None:
+        is_own = bool(labels or name) and name != "stop"
+        recipe = "span" if is_own and not _has_points(sample, tier) else "stop"
+    if str(recipe).lower() in _STARTS:
+        chosen = _STARTS[str(recipe).lower()]
+    elif Path(recipe).suffix.lower() == ".toml" or Path(recipe).is_file():
+        chosen = read_recipe(recipe)
+    else:
+        raise UsageError(f"no recipe {str(recipe)!r}; give a TOML file or one of {_NAMES}")
+    try:
+        return aimed(chosen, tier=tier, labels=labels, name=name).check(SPEECH)
+    except PlosiveError as error:
+        raise UsageError(str(error)) from None
+
+
+def aimed(
+    recipe: Recipe, *, tier: str | None, labels: str | Sequence[str] | None, name: str | None = None
+) -> Recipe:
+    """The recipe, looking at another tier or other labels."""
+    wanted = replace(recipe.wanted, tier=tier or recipe.wanted.tier)
+    if labels:
+        wanted = Wanted(wanted.tier, _listed(labels))
+    elif name not in (None, recipe.event) and tier and wanted.classes:
+        # A tier of one's own event, such as trills, and not of phones.
+        wanted = Wanted(tier)
+    return replace(recipe, event=name or recipe.event, wanted=wanted)
+
+
+def read_recipe(path: StrPath) -> Recipe:
+    text = read_text(path, limit=MAX_RECIPE_BYTES)
+    try:
+        return _from_table(tomllib.loads(text), Path(path).stem).check(SPEECH)
+    except tomllib.TOMLDecodeError as error:
+        raise PlosiveError(f"{path}: not valid TOML: {error}") from None
+    except PlosiveError as error:
+        raise PlosiveError(f"{path}: {error}") from None
+    except (TypeError, RecursionError):
+        raise PlosiveError(f"{path}: a value has the wrong type") from None
+
+
+def _from_table(table: Mapping[str, Any], stem: str) -> Recipe:
+    table = _with_known_keys(table, _KEYS)
+    like = str(table.get("like", "span")).lower()
+    if like not in _STARTS:
+        raise PlosiveError(f"like must be one of {_NAMES}")
+    settings = _STARTS[like].to_settings() | {k: table[k] for k in _SETTINGS if k in table}
+    if "views" in table:
+        if not isinstance(table["views"], list):
+            raise PlosiveError("write each view under [[views]]")
+        settings["views"] = [_with_known_keys(view, _VIEW_KEYS) for view in table["views"]]
+        if not all({"track", "offsets_ms"} <= set(view) for view in settings["views"]):
+            raise PlosiveError("each view needs a track and offsets_ms")
+    recipe = Recipe.from_settings(settings)
+    if "classes" in table:
+        classes = _listed(table["classes"])
+        if "labels" in table or not CLASSES.issuperset(classes):
+            raise PlosiveError(f"give either labels, or classes from {', '.join(sorted(CLASSES))}")
+        return replace(
+            recipe, event=table.get("name", stem), wanted=Wanted(table.get("tier"), classes=classes)
+        )
+    own = "labels" in table or like == "span"
+    name = table.get("name", stem if own else None)
+    return aimed(recipe, tier=table.get("tier"), labels=table.get("labels"), name=name)
+
+
+def _with_known_keys(table: object, keys: Sequence[str]) -> dict[str, Any]:
+    if not isinstance(table, dict):
+        raise PlosiveError("write each view under [[views]]")
+    known = {key.lower(): key for key in keys}
+    for key in table:
+        if key.lower() not in known:
+            guess = get_close_matches(key, keys, n=1)
+            hint = f"did you mean {guess[0]}?" if guess else f"the keys are {', '.join(keys)}"
+            raise PlosiveError(f"unknown key {key!r}; {hint}")
+    return {known[key.lower()]: value for key, value in table.items()}
+
+
+def _listed(names: str | Sequence[str]) -> tuple[str, ...]:
+    items = names.split(",") if isinstance(names, str) else names
+    if not all(isinstance(item, str) for item in items):
+        raise PlosiveError("labels and classes must be text")
+    return tuple(filter(None, map(str.strip, items)))
+
+
+def _has_points(sample: Utterance | None, tier: str | None) -> bool:
+    if sample is None:
+        return False
+    annotation = sample.annotation()
+    return annotation.tier(tier).points if tier else all(t.points for t in annotation.tiers)
+
+
+# With no class in mind, a span is seen through the fricative's wide range of measurements.
+_STARTS = RECIPES | {"span": replace(RECIPES["fricative"], event="event", wanted=Wanted())}
+_NAMES = ", ".join(_STARTS)

@@ -1,0 +1,109 @@
+"""The built-in recipes."""
+
+from plosive.detection.recipe import Recipe, Wanted
+from plosive.detection.representation import View
+from plosive.speech.burst_tracks import DEPTH_DB
+
+
+def _around(*distances_ms: int) -> tuple[int, ...]:
+    return (*(-d for d in reversed(distances_ms)), 0, *distances_ms)
+
+
+_BURSTS = Wanted(classes=("stop",), ignored=("affricate",))
+
+_STOP_1999 = Recipe(
+    "stop",
+    views=(View("paper", _around(1, 2, 3, 4, 5)),),
+    wanted=_BURSTS,
+    cue="rise",
+    components=None,
+    kernel="linear",
+    copies=0,
+)
+
+_STOP = Recipe(
+    "stop",
+    views=(
+        View("fine", (-8, -6, -4, -2, -1, 0, 1, 2, 3, 4, 6, 8, 11, 14), "closure", (-25, 50), 0.6),
+        View("coarse", (-55, -40, -25, -12, 0, 10, 20, 32, 45, 60, 80), "level", (-DEPTH_DB, 0)),
+        View("coarse", (-170, -130, -100, -75, -40, -15, 10, 30, 55, 80), "band-peak", (-55, 0)),
+        View("coarse", (-35, -15), "band-floor", (0, 25)),
+        View("band-floor", (0,), "level"),
+        View("roughness", tuple(range(-60, 71, 10))),
+    ),
+    wanted=_BURSTS,
+    cue="rise",
+    least_cue=2.0,
+    refiner="burst-onset",
+    components=192,
+    C=2.0,
+    vectors=1536,
+    copies=4,
+)
+
+# What any sound class can use: cepstra, less the speaker's own.
+CEPSTRAL_VIEWS = (
+    View("cepstra", _around(10, 30, 50, 80), "voice"),
+    View("voice", (0,), weight=0.7),
+)
+
+# What shows each class best, on the time scale at which it shows.
+OWN_VIEWS = {
+    "vowel": (
+        View("periodicity", _around(20, 50)),
+        View("tilt", _around(20)),
+        View("broad", _around(10, 20, 40, 60, 90, 130), "broad-peak", (-45, 10)),
+        View("broad-peak", (0,)),
+    ),
+    "nasal": (
+        View("murmur", _around(20, 50)),
+        View("periodicity", _around(30)),
+        View("broad", (-90, -60, -40, -20, -10, 10, 20, 40, 60, 90), "broad", (-30, 30)),
+        View("broad", (0,)),
+        View("broad-peak", (0,)),
+    ),
+    "fricative": (
+        View("flatness", _around(20, 40)),
+        View("periodicity", _around(30)),
+        View("broad", _around(10, 20, 40, 60, 90, 130)),
+        View("broad", (0,), "broad-floor", (0, 40)),
+        View("roughness", _around(10, 20, 30, 40, 60, 80)),
+    ),
+    "approximant": (
+        View("mel", _around(40, 80), weight=0.7),
+        View("broad", _around(20, 40, 70, 110), "broad-peak", (-45, 10)),
+        View("periodicity", _around(40)),
+    ),
+    "voicing": (
+        View("periodicity", _around(10, 20, 40)),
+        View("tilt", _around(20)),
+        View("broad", _around(10, 20, 40)),
+        View("broad", (0,), "broad-floor", (0, 40)),
+    ),
+    "sonorant": (
+        View("periodicity", _around(10, 30, 60)),
+        View("flatness", _around(20)),
+        View("broad", _around(10, 20, 40, 60, 90)),
+        View("broad", (0,), "broad-floor", (0, 40)),
+    ),
+    "silence": (
+        View("broad", _around(20, 50, 90, 140, 200), "broad-floor", (0, 40)),
+        View("broad", _around(30, 80, 150)),
+        View("periodicity", _around(50)),
+    ),
+    "occlusion": (
+        View("roughness", _around(10, 20, 30, 40, 50, 60, 80)),
+        View("broad", _around(10, 20, 30, 50, 70, 100, 140)),
+        View("broad", _around(30), "broad-floor", (0, 40)),
+        View("periodicity", _around(30)),
+    ),
+}
+
+_SPAN_CLASSES = {event: Wanted(classes=(event,)) for event in OWN_VIEWS} | {
+    "voicing": Wanted(classes=("sonorant",), ignored=("voiced-obstruent", "glottal"))
+}
+
+RECIPES = {"stop": _STOP, "stop-1999": _STOP_1999} | {
+    event: Recipe(event, views + CEPSTRAL_VIEWS, _SPAN_CLASSES[event])
+    for event, views in OWN_VIEWS.items()
+}

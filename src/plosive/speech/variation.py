@@ -1,0 +1,123 @@
+"""Altered copies of training audio, standing in for other speakers, rooms and microphones."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import fft
+
+from plosive._types import Array
+from plosive.detection.examples import Example, Truth, stretches
+from plosive.detection.recipe import Recipe
+from plosive.detection.stream import resample
+from plosive.speech.corpus import cut
+from plosive.speech.spectra import SAMPLE_RATE, SAMPLES_PER_MS
+
+_NYQUIST = SAMPLE_RATE / 2
+
+
+def vary(recipe: Recipe, example: Example, rng: np.random.Generator) -> Example:
+    """A copy at another speed, through another channel, and sometimes cut into short clips."""
+    if rng.random() < 0.02:
+        return _background(recipe, example, rng)
+    # Faster is further from 1 than slower, to reach the voices of children.
+    speed = rng.uniform(0.86, 1.22)
+    samples = resample(example.samples, round(SAMPLE_RATE * speed, -2), SAMPLE_RATE)
+    stretch = len(samples) / len(example.samples)
+    truth = example.truth.retimed(lambda times: times * stretch)
+    samples = _filtered(samples, _microphone(rng), _room(rng) if rng.random() < 0.15 else None)
+    if rng.random() < 0.6:
+        noise = _noise(len(samples), rng)
+        samples += noise * (samples.std() * 10 ** (-rng.uniform(14, 45) / 20))
+    elif rng.random() < 0.25:
+        samples = _gated(samples, rng)
+    if rng.random() < 0.2:
+        samples = _filtered(samples, _telephone(rng))
+    return _opening(replace(example, samples=samples, truth=truth), recipe, rng)
+
+
+def _background(recipe: Recipe, example: Example, rng: np.random.Generator) -> Example:
+    """Noise or hum with no speech at all, partly after digital silence."""
+    count = min(len(example.samples), 4 * SAMPLE_RATE)
+    samples = _noise(count, rng)
+    if rng.random() < 0.3:
+        cycles = rng.choice([50, 60, 100, 120]) * np.arange(count) / SAMPLE_RATE
+        samples += rng.uniform(1, 10) * np.sin(2 * np.pi * cycles).astype(np.float32)
+    if rng.random() < 0.5:
+        samples[: rng.integers(count // 2 + 1)] = 0
+    everything = [(0, count / SAMPLES_PER_MS + 1)] if "silence" in recipe.wanted.classes else []
+    return replace(example, samples=1e-3 * samples, truth=Truth(stretches(everything)))
+
+
+def _opening(example: Example, recipe: Recipe, rng: np.random.Generator) -> Example:
+    """Start just before an event, as a word cut out of a recording does, or after zeros."""
+    samples, truth = example.samples, example.truth
+    chance = rng.random()
+    if chance < 0.15:
+        zeros = int(rng.integers(20, 300))
+        padded = np.pad(samples, (zeros * SAMPLES_PER_MS, 0))
+        moved = truth.retimed(lambda times: times + zeros)
+        lead = stretches([] if recipe.finds_points else [(0, zeros)])
+        unknown = np.concatenate([moved.unknown, lead])
+        return replace(example, samples=padded, truth=replace(moved, unknown=unknown))
+    if chance < 0.6 and len(truth.events):
+        start = int(rng.choice(np.sort(truth.events[:, 0])[:3]) - rng.uniform(4, 60))
+        if 0 < start < len(samples) // SAMPLES_PER_MS - 100:
+            samples = samples[start * SAMPLES_PER_MS :]
+            truth = cut(truth, start, len(samples) / SAMPLES_PER_MS)
+    return replace(example, samples=samples, truth=truth)
+
+
+# A frequency response, as gains in dB at some frequencies in Hz.
+_Response = tuple[Array, Array]
+
+
+def _microphone(rng: np.random.Generator) -> _Response:
+    gains = rng.normal(0, 4, 7)
+    gains[0] -= rng.uniform(0, 15)
+    return np.array([60, 200, 500, 1200, 2400, 4500, _NYQUIST]), gains
+
+
+def _telephone(rng: np.random.Generator) -> _Response:
+    low, top = rng.choice([0, -40], p=[0.7, 0.3]), rng.choice([3400, 3700, 3700, 5100])
+    return np.array([100, 300, top, top + 300]), np.array([low, 0, 0, -100])
+
+
+def _room(rng: np.random.Generator) -> Array:
+    """The direct sound and a decaying tail of echoes."""
+    reverberation = rng.uniform(0.1, 0.4) * SAMPLE_RATE
+    times = np.arange(int(reverberation * 0.6))
+    echoes = rng.standard_normal(len(times)) * 10 ** (-3 * times / reverberation)
+    echoes[: 3 * SAMPLES_PER_MS] = 0
+    echoes *= 10 ** (-rng.uniform(8, 20) / 20) / np.linalg.norm(echoes)
+    echoes[0] = 1
+    return np.asarray(echoes, np.float32)
+
+
+def _noise(count: int, rng: np.random.Generator) -> Array:
+    """White, or falling with frequency as the noise of rooms does; of unit power."""
+    noise = rng.standard_normal(count, dtype=np.float32)
+    if rng.random() < 0.5:
+        hertz = 62.5 * 2.0 ** np.arange(8)
+        noise = _filtered(noise, (hertz, -rng.uniform(1, 6) * np.arange(8)))
+    return np.asarray(noise / noise.std())
+
+
+def _gated(samples: Array, rng: np.random.Generator) -> Array:
+    """The quiet stretches made quieter still, as in a studio or behind a noise gate."""
+    step = 10 * SAMPLES_PER_MS
+    starts = np.arange(0, len(samples), step)
+    loudness = np.sqrt(np.add.reduceat(samples**2, starts)) + 1e-9
+    gains = np.minimum(loudness / np.quantile(loudness, rng.uniform(0.1, 0.25)), 1) ** 2
+    # The gate opens early and closes late, so that it leaves onsets as they are.
+    gains = np.maximum.reduce([gains, np.roll(gains, 1), np.roll(gains, -1)])
+    return samples * np.interp(np.arange(len(samples)), starts + step / 2, gains).astype(np.float32)
+
+
+def _filtered(samples: Array, response: _Response, echoes: Array | None = None) -> Array:
+    size = fft.next_fast_len(len(samples) + SAMPLE_RATE // 4, real=True)
+    spectrum = fft.rfft(samples, size)
+    decibels = np.interp(np.linspace(0, _NYQUIST, len(spectrum)), *response).astype(np.float32)
+    spectrum *= np.exp(decibels * (np.log(10).item() / 20))
+    if echoes is not None:
+        spectrum *= fft.rfft(echoes, size)
+    return np.asarray(fft.irfft(spectrum, size)[: len(samples)])
