@@ -39,15 +39,7 @@ def command(
             help="Audio files, folders to search in depth, or - for raw samples on standard input.",
         ),
     ],
-    events: Annotated[
-        str | None,
-        Option(
-            "--events",
-            metavar="A,B",
-            help="stop (the default), vowel, nasal, fricative, approximant, voicing, sonorant, "
-            "silence, manner, or all.",
-        ),
-    ] = None,
+    events: options.Events = None,
     model: options.Model = None,
     threshold: options.Threshold = None,
     channel: options.Channel = None,

@@ -16,6 +16,19 @@ def _probability(value: float | None) -> float | None:
 Paths = Annotated[
     list[str], Argument(metavar="PATH...", help="Audio files, or folders to search in depth.")
 ]
+Corpus = Annotated[
+    list[str],
+    Argument(metavar="CORPUS...", help="Folders, or files, of recordings that have label files."),
+]
+Events = Annotated[
+    str | None,
+    Option(
+        "--events",
+        metavar="A,B",
+        help="stop (the default), vowel, nasal, fricative, approximant, voicing, sonorant, "
+        "silence, manner, or all.",
+    ),
+]
 Output = Annotated[
     Path | None,
     Option("--output", "-o", metavar="FILE", help="Write to this file, not to standard output."),
@@ -62,6 +75,17 @@ Tier = Annotated[str | None, Option("--tier", metavar="NAME", help="The tier of 
 Labels = Annotated[
     str | None,
     Option("--labels", metavar="A,B", help="The labels that count, with commas between."),
+]
+Recipe = Annotated[
+    str | None,
+    Option(
+        "--recipe",
+        metavar="NAME",
+        help="stop (the default), stop-1999, a span such as vowel or nasal, vot, or a TOML file.",
+    ),
+]
+Partial = Annotated[
+    bool, Option("--partial", help="Only some tokens are marked; unmarked speech may hold more.")
 ]
 Annotations = Annotated[
     Path | None,

@@ -1,7 +1,8 @@
 """Labelled recordings as examples for training and scoring."""
 
+import warnings
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -23,7 +24,6 @@ def read_truths(
     recipe: Recipe,
     *,
     partial: bool = False,
-    report: Callable[[str], None],
 ) -> list[Truth]:
     """The truth of each utterance. Unknown phones are reported, and a missing label is an error."""
     survey = Survey()
@@ -37,7 +37,8 @@ def read_truths(
     if not any(len(t.events) + len(t.expected) + len(t.possible) for t in truths):
         raise PlosiveError(f"the labels hold no {recipe.event}; {present}")
     if unknown := survey.unknown_phones:
-        report(f"left out {unknown.total()} labels that are no known phone: {_listed(unknown)}")
+        message = f"left out {unknown.total()} labels that are no known phone: {_listed(unknown)}"
+        warnings.warn(message, stacklevel=2)
     return truths
 
 

@@ -1,9 +1,10 @@
 """Training a detector from labelled or aligned recordings."""
 
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial as bind
+from typing import Any
 
 import numpy as np
 
@@ -37,7 +38,7 @@ def train(
     channel: int | None = None,
     seed: int = 0,
     progress: Progress = no_progress,
-) -> None:
+) -> dict[str, Any]:
     """Learn a detector from audio with label files, and save it as the model file `output`.
 
     `recipe` is a built-in name, "stop" by default, or a TOML file. `tier` and `labels` say which
@@ -45,14 +46,17 @@ def train(
     marked. `annotations` is a folder of label files, if they are not beside the audio. A
     recording's folder names its speaker. `progress` is called with a stage, steps done and steps
     in all. Unlabelled recordings and unknown phones are warnings.
+
+    Returns a summary to read, such as the F1 on held-out speakers.
     """
     utterances = find_utterances(corpus, annotations=annotations)
     inputs = [path for utterance in utterances for path in (utterance.audio, utterance.labels)]
     refuse_overwrite(output, inputs if recipe is None else [*inputs, recipe])
     chosen = choose_recipe(recipe, tier=tier, labels=labels, name=name, sample=utterances[0])
-    truths = read_truths(utterances, chosen, partial=partial, report=warnings.warn)
+    truths = read_truths(utterances, chosen, partial=partial)
     detector = learn(chosen, utterances, truths, channel=channel, seed=seed, progress=progress)
     write_model(output, detector.to_file())
+    return {"event": chosen.event, **detector.provenance, "threshold": round(detector.threshold, 3)}
 
 
 def learn(
@@ -63,7 +67,6 @@ def learn(
     channel: int | None = None,
     seed: int = 0,
     progress: Progress = no_progress,
-    report: Callable[[str], None] = warnings.warn,
 ) -> Detector:
     """A detector whose provenance says how much it learned from."""
     examples: list[Example] = []
@@ -76,7 +79,8 @@ def learn(
                 examples.append(example)
                 seconds += len(example.samples) / SAMPLE_RATE
         if seconds >= 3600 * MAX_TRAINING_HOURS:
-            report(f"training on {MAX_TRAINING_HOURS} hours, from {done + 1} recordings at random")
+            sampled = f"{MAX_TRAINING_HOURS} hours from {done + 1} recordings, chosen at random"
+            warnings.warn(f"training on {sampled}", stacklevel=2)
             break
     detector = train_detector(
         recipe, SPEECH, examples, vary=bind(vary, recipe), seed=seed, progress=progress

@@ -11,7 +11,7 @@ from plosive._errors import PlosiveError
 from plosive._types import Array
 from plosive.detection.examples import Truth, stretches
 from plosive.detection.recipe import Recipe
-from plosive.detection.scoring import inside
+from plosive.detection.scoring import TOLERANCE_MS, inside
 from plosive.io.tiers import Annotation, Mark, Tier, loosely
 from plosive.speech.phones import SILENCE, Phone, classes_of, identify, is_arpabet, is_sibilant
 
@@ -89,6 +89,13 @@ def chosen_tier(annotation: Annotation, recipe: Recipe) -> Tier:
     return phone_tier(annotation)
 
 
+def labels_at(annotation: Annotation, recipe: Recipe, times_ms: Array) -> list[str]:
+    """The label of the last mark that starts at or before each time."""
+    marks = chosen_tier(annotation, recipe).marks
+    places = np.searchsorted(_times(marks)[:, 0], times_ms, side="right") - 1
+    return [plain(marks[place].label) for place in places]
+
+
 def plain(label: str) -> str:
     """A label without stray spaces, in composed form. Case matters: SAMPA has both s and S."""
     return normalize("NFC", label).strip()
@@ -128,7 +135,9 @@ def _by_class(tier: Tier, recipe: Recipe, survey: Survey) -> Truth:
         return np.array([bool(p and classes_of(p) & set(classes)) for p in phones], dtype=bool)
 
     wanted, ignored = within(recipe.wanted.classes), within(recipe.wanted.ignored)
-    unknown = np.concatenate([times[[phone is None for phone in phones]], _beyond(times)])
+    # Scoring excuses points near what is unknown, which must not reach back into the last phone.
+    after_all = _beyond(times, TOLERANCE_MS if recipe.finds_points else 0)
+    unknown = np.concatenate([times[[phone is None for phone in phones]], after_all])
     if not recipe.finds_points:
         gaps = _complement(np.concatenate([times, unknown]))
         pauses = gaps if "silence" in recipe.wanted.classes else stretches()
@@ -183,9 +192,9 @@ def _times(marks: Iterable[Mark]) -> Array:
     return np.round(1000 * stretches([(mark.start, mark.end) for mark in marks]), 6)
 
 
-def _beyond(times: Array) -> Array:
-    """What follows the last phone."""
-    return stretches([(times[:, 1].max(initial=-_FOREVER), _FOREVER)])
+def _beyond(times: Array, margin: float) -> Array:
+    """What follows the last phone by more than `margin`."""
+    return stretches([(times[:, 1].max(initial=-_FOREVER) + margin, _FOREVER)])
 
 
 def _complement(times: Array) -> Array:
