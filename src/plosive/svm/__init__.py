@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from plosive.svm._capacity import capacity, enclosing_ball, risk_bound, select_by_risk
     from plosive.svm._estimator import c_path
     from plosive.svm._mercer import check_mercer
+    from plosive.svm._plane import perceptron
+    from plosive.svm._primal import minimize_primal
     from plosive.svm._svc import SVC
     from plosive.svm._svr import SVR
 
@@ -20,6 +22,8 @@ __all__ = [
     "capacity",
     "check_mercer",
     "enclosing_ball",
+    "minimize_primal",
+    "perceptron",
     "risk_bound",
     "select_by_risk",
 ]
@@ -31,6 +35,8 @@ _MODULES = {
     "capacity": "_capacity",
     "check_mercer": "_mercer",
     "enclosing_ball": "_capacity",
+    "minimize_primal": "_primal",
+    "perceptron": "_plane",
     "risk_bound": "_capacity",
     "select_by_risk": "_capacity",
 }

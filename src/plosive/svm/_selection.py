@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from plosive.svm._fit import build_machine, expansion, pair_problems
 from plosive.svm._gram import KernelGram
 from plosive.svm._machine import Kernel, Machine
 from plosive.svm._solver import solve
+from plosive.svm._threads import slices
 
 _COSTS = (0.1, 1.0, 10.0, 100.0)
 _LINEAR_COSTS = (0.01, 0.1, 1.0, 10.0, 100.0)
@@ -21,7 +23,15 @@ _LINEAR_COSTS = (0.01, 0.1, 1.0, 10.0, 100.0)
 _GAMMAS = (1 / 16, 1 / 4, 1.0, 4.0)
 
 
-def fit_classifier(
+@dataclass(frozen=True, eq=False)
+class Search:
+    """The chosen classifier, and the (n,) labels that its settings gave to held-out rows."""
+
+    classifier: Classifier
+    held_out: Array
+
+
+def search_classifier(
     X: Array,
     labels: Sequence[str] | Array,
     *,
@@ -33,7 +43,7 @@ def fit_classifier(
     folds: int = 5,
     seed: int = 0,
     progress: Progress = no_progress,
-) -> Classifier:
+) -> Search:
     """A classifier of the rows of the (n, d) `X`.
 
     A `C` or `gamma` of None is chosen by cross-validation, which keeps each of the `groups` on one
@@ -44,17 +54,15 @@ def fit_classifier(
     if not 2 <= len(names) <= MAX_CLASSES:
         raise PlosiveError(f"training needs 2 to {MAX_CLASSES} classes, but has {len(names)}")
     X = np.asarray(X, np.float64)
-    if X.ndim != 2 or len(X) != len(classes) or not X.shape[1] or not (abs(X) < 1e150).all():
-        raise PlosiveError("training needs one row of finite numbers for each label")
-    mean, scale = X.mean(axis=0), X.std(axis=0)
-    scale[scale <= 1e-14 * abs(mean)] = 1
+    if X.ndim != 2 or len(X) != len(classes) or not X.shape[1]:
+        raise PlosiveError("training needs one row of numbers for each label")
+    mean, scale = standardisation(X)
     data = _Data((X - mean) / scale, classes, balanced)
     fold_of = assign_folds(classes, groups, folds, seed)
 
     costs = [C] if C is not None else _LINEAR_COSTS if kernel == "linear" else _COSTS
     gammas = [gamma] if gamma is not None else [g / X.shape[1] for g in _GAMMAS]
-    coef0 = 1.0 if kernel == "poly" else 0.0
-    kernels = [Kernel(kernel, g, coef0=coef0) for g in ([1.0] if kernel == "linear" else gammas)]
+    kernels = [named_kernel(kernel, g) for g in ([1.0] if kernel == "linear" else gammas)]
 
     trials = []
     for done, candidate in enumerate(kernels):
@@ -64,13 +72,34 @@ def fit_classifier(
             data.hold_out(fold_of == fold, candidate, costs, decisions)
         for cost, held_out in zip(costs, decisions, strict=True):
             sigmoids = fit_pair_sigmoids(held_out, classes, len(names), data.weights)
-            trials.append((data.loss(held_out, sigmoids), cost, candidate, sigmoids))
-    _, cost, best, sigmoids = min(trials, key=lambda trial: trial[0])
+            loss, estimated = data.judge(held_out, sigmoids)
+            trials.append((loss, cost, candidate, sigmoids, estimated))
+    _, cost, best, sigmoids, estimated = min(trials, key=lambda trial: trial[0])
 
     progress("Fitting", 0, 1)
     machine = next(data.machines(best, [cost]))
     progress("Fitting", 1, 1)
-    return Classifier(tuple(names.tolist()), mean, scale, machine, sigmoids, cost)
+    classifier = Classifier(tuple(names.tolist()), mean, scale, machine, sigmoids, cost)
+    return Search(classifier, names[estimated])
+
+
+def fit_classifier(X: Array, labels: Sequence[str] | Array, **settings: Any) -> Classifier:
+    """The classifier of `search_classifier`."""
+    return search_classifier(X, labels, **settings).classifier
+
+
+def standardisation(X: Array) -> tuple[Array, Array]:
+    """The mean and the scale of each column; a constant one keeps its size."""
+    if not (abs(X) < 1e150).all():
+        raise PlosiveError("training needs finite numbers, smaller than 1e150")
+    mean, scale = X.mean(axis=0), X.std(axis=0)
+    scale[scale <= 1e-14 * abs(mean)] = 1
+    return mean, scale
+
+
+def named_kernel(name: str, gamma: float) -> Kernel:
+    """The polynomial is (γx·z + 1)³: without the 1, it would lack every lower power."""
+    return Kernel(name, gamma, coef0=1.0 if name == "poly" else 0.0)
 
 
 def assign_folds(
@@ -140,9 +169,12 @@ class _Data:
         for decisions, machine in zip(out, training.machines(kernel, costs), strict=True):
             decisions[np.ix_(held, taught)] = machine.decision(self.X[held])
 
-    def loss(self, decisions: Array, sigmoids: Array) -> float:
-        """The Brier score, which ranks settings more steadily than a count of errors."""
-        logits = np.nan_to_num(decisions) * sigmoids[:, 0] + sigmoids[:, 1]
-        errors = couple(sigmoid(logits), self.count)
+    def judge(self, decisions: Array, sigmoids: Array) -> tuple[float, Array]:
+        """The Brier score, which ranks settings more steadily than errors do, and the classes."""
+        errors = np.empty((len(decisions), self.count))
+        for part in slices(len(errors), 2**21 // self.count**2):
+            logits = np.nan_to_num(decisions[part]) * sigmoids[:, 0] + sigmoids[:, 1]
+            errors[part] = couple(sigmoid(logits), self.count)
+        estimated = errors.argmax(axis=1)
         errors[np.arange(len(errors)), self.classes] -= 1
-        return float(self.weights @ (errors**2).sum(axis=1))
+        return float(self.weights @ (errors**2).sum(axis=1)), estimated

@@ -100,7 +100,7 @@ class SVC(ClassifierMixin, KernelEstimator):  # type: ignore[misc]
 
         gram = self._gram(X, weights)
         problems = self._problems(classes, costs)
-        if self.C == np.inf:
+        if np.inf == self.C:
             solutions = [solve_hard_margin(gram, problem, self._solve) for problem in problems]
         else:
             starts = zip(problems, self._starts(problems, len(y)), strict=True)
@@ -171,7 +171,7 @@ class SVC(ClassifierMixin, KernelEstimator):  # type: ignore[misc]
         return weights
 
     def _problems(self, classes: Array, weights: Array) -> list[Problem]:
-        count, soft = len(self.classes_), self.C < np.inf
+        count, soft = len(self.classes_), np.inf > self.C
         costs = self.C * weights if soft else weights
         squared = soft and self.loss == "squared_hinge"
         if self._in_pairs:

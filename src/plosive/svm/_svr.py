@@ -49,7 +49,7 @@ class SVR(RegressorMixin, KernelEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit to the (n, d) `X`, or to the (n, n) precomputed kernel."""
         self._check_settings()
-        if not isinstance(self.epsilon, Real) or not 0 <= self.epsilon < np.inf or self.C == np.inf:
+        if not isinstance(self.epsilon, Real) or not 0 <= self.epsilon < np.inf or np.inf == self.C:
             raise PlosiveError("epsilon and C must be finite, and epsilon not negative")
         X, y = validate_data(self, X, y, y_numeric=True, **ROWS)
         weights = checked_weights(sample_weight, len(y))

@@ -1,0 +1,62 @@
+"""What the `plosive svm` commands share."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, BadParameter, Option
+
+from plosive._errors import PlosiveError
+
+
+class KernelName(StrEnum):
+    rbf = "rbf"
+    linear = "linear"
+    poly = "poly"
+    sigmoid = "sigmoid"
+
+
+def _positive(value: float | None) -> float | None:
+    if value is not None and not 1e-9 <= value <= 1e9:
+        raise BadParameter("must be a number from 1e-9 to 1e9")
+    return value
+
+
+def names(text: str | None) -> list[str]:
+    """The items of a comma list."""
+    return [name.strip() for name in (text or "").split(",") if name.strip()]
+
+
+@contextmanager
+def blaming(table: Path) -> Iterator[None]:
+    """Name the table in errors of the numeric code, which knows no files."""
+    try:
+        yield
+    except PlosiveError as error:
+        raise PlosiveError(f"{table}: {error}") from error
+
+
+Table = Annotated[Path, Argument(metavar="TABLE", help="A CSV, TSV or LIBSVM-format file.")]
+LabelColumn = Annotated[
+    str | None,
+    Option(
+        "--label-column",
+        metavar="NAME",
+        help="The column of classes. By default the one named label, class or target; "
+        "else the one with text; else the last.",
+    ),
+]
+Ignore = Annotated[
+    str | None,
+    Option("--ignore", metavar="A,B", help="Columns that are no features, with commas between."),
+]
+Kernel = Annotated[KernelName, Option("--kernel", case_sensitive=False, help="The kernel.")]
+Balanced = Annotated[
+    bool, Option("--balanced", help="Give each class the same weight, however rare it is.")
+]
+COST = Option("-C", metavar="X", callback=_positive, help="The cost of a margin error.")
+GAMMA = Option(
+    "--gamma", metavar="X", callback=_positive, help="The kernel's gamma, on standardised features."
+)
