@@ -8,15 +8,19 @@ from plosive._errors import PlosiveError
 if TYPE_CHECKING:
     from plosive.detection.events import Event
     from plosive.speech.detect import Stream, detect
+    from plosive.speech.evaluate import evaluate
+    from plosive.speech.score_tracks import score_tracks
     from plosive.speech.train import train
 
-__all__ = ["Event", "PlosiveError", "Stream", "detect", "train"]
+__all__ = ["Event", "PlosiveError", "Stream", "detect", "evaluate", "score_tracks", "train"]
 
 # Loaded on first use, so that detecting never waits for what training imports.
 _MODULES = {
     "Event": "detection.events",
     "Stream": "speech.detect",
     "detect": "speech.detect",
+    "evaluate": "speech.evaluate",
+    "score_tracks": "speech.score_tracks",
     "train": "speech.train",
 }
 

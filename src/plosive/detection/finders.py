@@ -117,6 +117,25 @@ class SpanFinder:
         return np.vstack([scores, bar]), np.vstack([probabilities, 1 - probabilities])
 
 
+class ScoreKeeper:
+    """Finds nothing, and keeps each stretch's times in seconds and the probabilities there."""
+
+    def __init__(self, detector: Detector, representation: Representation) -> None:
+        self._detector = detector
+        self.reach = detector.recipe.reach(representation)
+        self.times: list[Array] = [np.empty(0)]
+        self.probabilities: list[Array] = [np.empty(0)]
+
+    def find(self, excerpt: Excerpt, origin: int, first: int, last: int) -> list[Event]:
+        instants, scores = self._detector.score(excerpt, first, last)
+        self.times.append((origin + instants) / 1000)
+        self.probabilities.append(sigmoid(scores))
+        return []
+
+    def close(self, duration: float) -> list[Event]:
+        return []
+
+
 def decode(evidence: Array) -> Array:
     """Each frame's label on the best path through the frames near it.
 

@@ -51,7 +51,7 @@ def bundled(event: str) -> Detector:
 
 @dataclass(frozen=True)
 class Bank:
-    """Detectors by the name of their tier, and by label those that decode `manner`, if wanted."""
+    """Detectors by the name of their tier, and by event those that decode `manner`, if wanted."""
 
     detectors: Mapping[str, Detector]
     manner: Mapping[str, Detector]
@@ -72,8 +72,7 @@ class Bank:
             for name, d in self.detectors.items()
         ]
         if self.manner:
-            labelled = {f"{MANNER}:{label}": detector for label, detector in self.manner.items()}
-            finders.append(SpanFinder(labelled, SPEECH))
+            finders.append(SpanFinder(self.manner, SPEECH))
         return EventStream(finders, SPEECH, check_sample_rate(sample_rate))
 
     def detect_file(
@@ -105,7 +104,7 @@ def load_bank(
         raise UsageError(f"{model}: finds points, so it cannot take part in manner")
     return Bank(
         detectors,
-        {label: available[name] for label, name in manner.items()},
+        {f"{MANNER}:{label}": available[name] for label, name in manner.items()},
         (*map(bundled_path, needed), *([] if model is None else [Path(model)])),
     )
 

@@ -94,10 +94,7 @@ def _score_bank(
     channel: int | None,
     progress: Progress,
 ) -> dict[str, Scores]:
-    manners = {
-        f"{MANNER}:{label}": aimed(detector.recipe, tier=tier, labels=None)
-        for label, detector in bank.manner.items()
-    }
+    manners = {n: aimed(d.recipe, tier=tier, labels=None) for n, d in bank.manner.items()}
     truths = {
         name: read_truths(utterances, recipe, partial=partial)
         for name, recipe in (recipes | manners).items()

@@ -1,0 +1,96 @@
+"""A recording above what each detector makes of it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from plosive._types import Array
+from plosive.detection.events import Event
+from plosive.plots.figure import literal, new_figure
+from plosive.speech.detect import MANNER, Bank
+from plosive.speech.inspection import Inspection
+from plosive.speech.score_tracks import ScoreTrack
+from plosive.speech.spectra import SAMPLE_RATE
+
+_POINT_COLOUR, _SPAN_COLOUR = "#d1262b", "#2b6cb0"
+_MANNER_COLOURS = ("#f2c14e", "#9ccc65", "#4db6ac", "#9fa8da", "#ef8a80", "#eeeeee")
+_RANGE_DB = 60
+
+
+def draw_recording(seen: Inspection, bank: Bank, title: str) -> Figure:
+    """Waveform, spectrogram, the first detector's main track, then a row for each tier."""
+    heights = [1.0, 2.2, 1.0, *[0.62] * len(bank.tiers)]
+    figure = new_figure(11, 0.8 + 0.8 * sum(heights))
+    axes = figure.subplots(len(heights), sharex=True, height_ratios=heights)
+    waveform, spectrogram, track, *rows = axes
+    waveform.set_title(literal(title), loc="left", fontsize=10)
+    times = seen.start + np.arange(len(seen.samples)) / SAMPLE_RATE
+    waveform.plot(times, seen.samples, color="0.2", linewidth=0.4)
+    _name(waveform, "waveform")
+    _draw_spectrogram(spectrogram, seen)
+    _draw_image(track, seen, seen.track - np.median(seen.track, axis=0), cmap="magma")
+    _name(track, f"track\n{seen.track_name}")
+
+    for row, (tier, holds_points) in zip(rows, bank.tiers.items(), strict=True):
+        events = [event for event in seen.events if bank.tier_of(event) == tier]
+        _name(row, tier)
+        if tier == MANNER and bank.manner:
+            _draw_manner(row, events, list(bank.manner))
+            continue
+        row.set(ylim=(0, 1.08), yticks=[0, 1])
+        row.axhline(bank.detectors[tier].threshold, color="0.6", linewidth=0.6, linestyle=":")
+        if holds_points:
+            _draw_points(row, seen.scores[tier], events, [waveform, spectrogram])
+        else:
+            _draw_spans(row, seen.scores[tier], events)
+    rows[-1].set(xlim=(seen.start, seen.end), xlabel="seconds")
+    return figure
+
+
+def _draw_spectrogram(axes: Axes, seen: Inspection) -> None:
+    # Lifted by 6 dB an octave, as Praat does, so that bursts show beside vowels.
+    levels = seen.spectrogram + 6 * np.log2(np.arange(1, seen.spectrogram.shape[1] + 1))
+    _draw_image(axes, seen, levels.clip(min=levels.max() - _RANGE_DB), cmap="gray_r")
+    _name(axes, "kHz")
+    axes.set_yticks(np.linspace(0, 1, 5), [f"{k:g}" for k in np.linspace(0, SAMPLE_RATE / 2e3, 5)])
+
+
+def _draw_image(axes: Axes, seen: Inspection, rows: Array, *, cmap: str) -> None:
+    extent = (seen.start, seen.end, 0, 1)
+    axes.imshow(rows.T, cmap=cmap, origin="lower", aspect="auto", extent=extent)
+
+
+def _draw_points(
+    axes: Axes, scores: ScoreTrack, events: Sequence[Event], above: Sequence[Axes]
+) -> None:
+    axes.vlines(scores.times, 0, scores.probabilities, color="0.45", linewidth=0.8)
+    times = [event.start for event in events]
+    axes.plot(times, [e.probability for e in events], "o", color=_POINT_COLOUR, markersize=4)
+    for other in above:
+        full_height = other.get_xaxis_transform()
+        other.vlines(times, 0, 1, transform=full_height, color=_POINT_COLOUR, linewidth=0.8)
+
+
+def _draw_spans(axes: Axes, scores: ScoreTrack, events: Sequence[Event]) -> None:
+    axes.broken_barh(_bars(events), (0, 2), color=_SPAN_COLOUR, alpha=0.22, linewidth=0)
+    axes.plot(*scores, color=_SPAN_COLOUR, linewidth=0.9)
+
+
+def _draw_manner(axes: Axes, events: Sequence[Event], names: Sequence[str]) -> None:
+    for name, colour in zip(names, _MANNER_COLOURS, strict=True):
+        own = [event for event in events if event.event == name]
+        axes.broken_barh(_bars(own), (0, 1), color=colour, label=name.partition(":")[2])
+    axes.set_ylim(0, 1)
+    axes.figure.legend(loc="outside lower center", ncols=len(names), frameon=False, fontsize=9)
+
+
+def _bars(events: Sequence[Event]) -> list[tuple[float, float]]:
+    return [(event.start, event.end - event.start) for event in events]
+
+
+def _name(axes: Axes, name: str) -> None:
+    axes.set_ylabel(literal(name), rotation=0, ha="right", va="center", fontsize=9)
+    axes.set_yticks([])
+    axes.tick_params(labelsize=8)

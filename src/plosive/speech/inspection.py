@@ -1,0 +1,76 @@
+"""Everything there is to see of a stretch of one recording."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from plosive._errors import PlosiveError, UsageError
+from plosive._types import Array, StrPath
+from plosive.detection.events import Event
+from plosive.detection.representation import GRID_MS, Excerpt
+from plosive.detection.stream import resample
+from plosive.io.audio import open_audio
+from plosive.speech.detect import Bank
+from plosive.speech.representations import SPEECH
+from plosive.speech.score_tracks import ScoreTrack, tracks_of
+from plosive.speech.spectra import SAMPLE_RATE, SAMPLES_PER_MS, decibels, summarise_spectra
+
+DEFAULT_SECONDS = 10
+MAX_SECONDS = 120
+
+# Phoneticians read bursts from a wide-band spectrogram: 6 ms windows.
+_WINDOW = 96
+
+
+@dataclass(frozen=True)
+class Inspection:
+    """`samples` are at 16 kHz. The `spectrogram` in dB and the `track` have evenly spaced rows.
+
+    All three run from `start` to `end`. Times are seconds from the start of the recording.
+    """
+
+    start: float
+    end: float
+    duration: float
+    samples: Array
+    spectrogram: Array
+    track_name: str
+    track: Array
+    scores: dict[str, ScoreTrack]
+    events: list[Event]
+
+
+def inspect(
+    bank: Bank, path: StrPath, *, start: float, end: float | None, channel: int | None
+) -> Inspection:
+    """The stretch, with the same events as the whole recording has there."""
+    end = start + DEFAULT_SECONDS if end is None else end
+    if not 0 < end - start <= MAX_SECONDS:
+        raise UsageError(f"the end must come after the start, by at most {MAX_SECONDS} s")
+    with open_audio(path, channel=channel) as audio:
+        rate, duration = audio.sample_rate, audio.duration
+        if start > duration - GRID_MS / 1000:
+            raise PlosiveError(f"{path}: nothing to show after {start} s of {duration:.3f} s")
+        stream = bank.stream(rate)
+        # A whole second is on the grid of every track and every sample rate.
+        origin = max(int(start - stream.reach.back_ms / 1000), 0)
+        blocks = list(audio.blocks(start=origin, end=end + stream.reach.ahead_ms / 1000))
+    end = min(end, duration)
+    moved = (replace(e, start=e.start + origin, end=e.end + origin) for e in stream.run(blocks))
+    scores = tracks_of(bank, blocks, rate)
+
+    excerpt = Excerpt(resample(np.concatenate(blocks), rate, SAMPLE_RATE), SPEECH)
+    first, last = (round(1000 * (time - origin)) for time in (start, end))
+    samples = excerpt.samples[first * SAMPLES_PER_MS : max(last, first + 1) * SAMPLES_PER_MS]
+    leading = next(iter({**bank.detectors, **bank.manner}.values())).recipe.views[0].track
+    return Inspection(
+        start,
+        end,
+        duration,
+        samples,
+        summarise_spectra(samples, _WINDOW, 1, decibels),
+        leading,
+        excerpt.at(leading, np.arange(first, last + 1)),
+        {name: ScoreTrack(times + origin, values) for name, (times, values) in scores.items()},
+        [event for event in moved if event.end >= start and event.start <= end],
+    )
