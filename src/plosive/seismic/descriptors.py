@@ -1,8 +1,8 @@
 """The numbers that describe one event, in the manner of Malfante et al. 2018.
 
 The same statistics, entropies and measures of shape are taken of the waveform, of its spectrum and
-of the spectrum of that spectrum. Band ratios and the growth of the envelope complete them. None
-depends on the gain of the instrument.
+of the spectrum of that spectrum. Band ratios and the shape of the envelope, whole and in four
+bands, complete them. None depends on the gain of the instrument.
 """
 
 from itertools import pairwise
@@ -13,9 +13,9 @@ from plosive._types import Array
 from plosive.seismic.filters import HIGHEST_SHARE, LOWEST_HZ, TINY, band_passed
 from plosive.seismic.traces import Trace
 
-DESCRIPTOR_COUNT = 48
+DESCRIPTOR_COUNT = 39
 
-_NOISE_BANDS = 12
+_NOISE_BANDS, _ENVELOPE_BANDS = 12, 4
 _NOISE_SECONDS = 4.0
 _SIGNAL_SECONDS = 15.0
 # Below this many Hz, ocean waves fill the records of broadband sensors.
@@ -30,13 +30,15 @@ def describe(trace: Trace, onset: float, seconds: float) -> Array:
     What the trace lacks of that window counts as silence.
     """
     length = round(seconds * trace.sample_rate)
-    transform = _denoised_transform(trace, trace.index(onset), length)
+    first = trace.index(onset)
+    transform = _denoised_transform(trace, first, length)
     waveform, spectrum = np.fft.irfft(transform, length), np.abs(transform)
     domains = waveform, spectrum, np.abs(np.fft.rfft(spectrum - spectrum.mean()))
     below = np.interp(_SPLITS, np.fft.rfftfreq(length), _accumulated(spectrum))
     band_ratios = np.log((below + 0.01) / (1.01 - below))
     reached = np.searchsorted(_accumulated(waveform), [0.1, 0.5, 0.9]) / trace.sample_rate
-    return np.concatenate([*map(_statistics, domains), band_ratios, np.log(reached + 0.5)])
+    envelopes = np.log(reached + 0.5), _band_envelopes(trace, first, length)
+    return np.concatenate([*map(_statistics, domains), band_ratios, *envelopes])
 
 
 def _denoised_transform(trace: Trace, onset: int, length: int) -> Array:
@@ -49,12 +51,8 @@ def _denoised_transform(trace: Trace, onset: int, length: int) -> Array:
     edges = np.geomspace(LOWEST_HZ, highest, _NOISE_BANDS + 1)
     filtered = band_passed(trace, [(_MICROSEISM_HZ, highest), *pairwise(edges)])
     waveform, energy = filtered[0, onset : onset + length], filtered[1:] ** 2 + TINY
-    # The last 0.2 s may hold a beginning that came before the trigger noticed.
-    before = energy[
-        :, max(onset - round(_NOISE_SECONDS * rate), 0) : max(onset - round(0.2 * rate), 1)
-    ]
     after = energy[:, onset : onset + length]
-    noise = np.minimum(before.mean(axis=1), after.mean(axis=1))
+    noise = np.minimum(_level_before(energy, onset, rate), after.mean(axis=1))
     signal = after[:, : round(_SIGNAL_SECONDS * rate)].mean(axis=1)
     gains = np.maximum(1 - noise / signal, 0.05)
     frequencies = np.maximum(np.fft.rfftfreq(length, 1 / rate), LOWEST_HZ)
@@ -64,6 +62,30 @@ def _denoised_transform(trace: Trace, onset: int, length: int) -> Array:
     return transform
 
 
+def _band_envelopes(trace: Trace, onset: int, length: int) -> Array:
+    """In each band, when 10% and 50% of the event's energy have come, and its peak over noise."""
+    rate = trace.sample_rate
+    edges = np.geomspace(_MICROSEISM_HZ, HIGHEST_SHARE * rate, _ENVELOPE_BANDS + 1)
+    energy = band_passed(trace, list(pairwise(edges))) ** 2 + TINY
+    second = np.full(round(rate), 1 / round(rate))
+    described = []
+    for band, before in zip(energy, _level_before(energy, onset, rate), strict=True):
+        envelope = np.convolve(band[onset : onset + length], second, "same")
+        # The seconds before the onset may hold the coda of another event.
+        noise = min(before, 1.5 * np.quantile(envelope, 0.3))
+        event = np.sqrt(np.maximum(envelope - noise, 0.05 * envelope))
+        reached = np.searchsorted(_accumulated(event), [0.1, 0.5]) / rate
+        described += [*np.log(reached + 0.5), np.log1p(np.log(envelope.max() / noise + 1))]
+    return np.array(described)
+
+
+def _level_before(energy: Array, onset: int, rate: float) -> Array:
+    """The mean of each band's `energy` in the seconds before `onset`."""
+    # The last 0.2 s may hold a beginning that came before the trigger noticed.
+    first, last = onset - round(_NOISE_SECONDS * rate), onset - round(0.2 * rate)
+    return np.asarray(energy[:, max(first, 0) : max(last, 1)].mean(axis=1))
+
+
 def _accumulated(values: Array) -> Array:
     """The share of the energy that lies up to each place."""
     energy = np.cumsum(values**2 + TINY)
@@ -71,33 +93,28 @@ def _accumulated(values: Array) -> Array:
 
 
 def _statistics(values: Array) -> Array:
-    """Fourteen descriptors of one domain. Logarithms tame those with long tails."""
+    """Kurtosis and entropy of the values; four moments and the entropy of where the energy lies."""
     values = values / np.sqrt(np.mean(values**2) + TINY)
     shares = (values**2 + TINY) / np.sum(values**2 + TINY)
-    places = np.linspace(0, 1, len(values))
     counts = np.histogram(values, 30)[0]
-    size = np.abs(values) + TINY
     return np.array(
         [
-            *_moments(values, np.full(len(values), 1 / len(values)))[1:],
-            *_moments(places, shares),
-            *_entropies(counts[counts > 0] / len(values)),
-            *_entropies(shares),
-            np.log(size.max()),
-            places[size.argmax()],
-            np.sqrt(np.mean(size > 0.3 * size.max())),
+            _moments(values, np.full(len(values), 1 / len(values)))[-1],
+            _entropy(counts[counts > 0] / len(values)),
+            *_moments(np.linspace(0, 1, len(values)), shares),
+            _entropy(shares),
         ]
     )
 
 
 def _moments(values: Array, weights: Array) -> tuple[float, float, float, float]:
-    """Mean, spread, skewness and kurtosis."""
+    """Mean, spread, skewness and kurtosis. Logarithms tame the long tails of the last two."""
     mean = weights @ values
     spread = np.sqrt(weights @ (values - mean) ** 2 + TINY)
     standard = (values - mean) / spread
-    return mean, spread, np.arcsinh(weights @ standard**3), np.log(weights @ standard**4 + TINY)
+    cubes = standard**2 * standard  # Much faster than a third power.
+    return mean, spread, np.arcsinh(weights @ cubes), np.log(weights @ (cubes * standard) + TINY)
 
 
-def _entropies(shares: Array) -> tuple[float, float]:
-    """Shannon's entropy, and Rényi's of order 2."""
-    return -shares @ np.log(shares), -np.log(shares @ shares)
+def _entropy(shares: Array) -> float:
+    return float(-shares @ np.log(shares))

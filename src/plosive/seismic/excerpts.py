@@ -11,7 +11,7 @@ from plosive.io.seismic_records import Problems, RecordFile, read_traces
 from plosive.seismic.traces import Trace, by_sensor, codes, is_vertical, sensor_of, stretches, utc
 from plosive.seismic.trigger import LONGEST_SECONDS, STA_SECONDS, Trigger
 from plosive.seismic.windows import (
-    LEAD_SECONDS,
+    HISTORY_SECONDS,
     MAX_WINDOW_SECONDS,
     MIN_SAMPLE_RATE,
     MIN_WINDOW_SECONDS,
@@ -141,7 +141,7 @@ class _Record:
         for stretch in self._stretches[channel]:
             first = max(stretch.start, start)
             if stretch.end - first >= MIN_WINDOW_SECONDS and end - first >= STA_SECONDS:
-                part = stretch.between(start - LEAD_SECONDS, end + MAX_WINDOW_SECONDS)
+                part = stretch.between(start - HISTORY_SECONDS, end + MAX_WINDOW_SECONDS)
                 # A view would keep the whole file in memory.
                 parts.append(replace(part, samples=part.samples.copy()))
         return Excerpt(entry, tuple(parts), start, end) if parts else None

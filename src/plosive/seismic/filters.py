@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 import soxr
@@ -43,13 +44,14 @@ def band_passed(trace: Trace, bands: Sequence[tuple[float, float]]) -> Array:
     padded = np.pad(trace.samples, lead, mode="reflect", reflect_type="odd")
     size = 1 << (len(padded) - 1).bit_length()
     spectrum = np.fft.rfft(padded, size)
-    # The bilinear transform, evaluated at the frequencies of the spectrum.
+    passed = spectrum * _responses(size, trace.sample_rate, tuple(bands))
+    return np.fft.irfft(passed, size)[:, lead : lead + len(trace.samples)]
+
+
+@lru_cache(maxsize=16)
+def _responses(size: int, sample_rate: float, bands: tuple[tuple[float, float], ...]) -> Array:
+    """The bilinear transform of each filter, at the frequencies of a spectrum of `size` samples."""
     s = 1j * np.tan(np.pi * np.fft.rfftfreq(size))
-    corners = np.tan(np.pi * np.asarray(bands) / trace.sample_rate)
-    filtered = np.empty((len(bands), len(trace.samples)))
-    for row, (low, high) in zip(filtered, corners, strict=True):
-        passed = spectrum.copy()
-        for pole in _POLES:
-            passed *= s * high / ((s - low * pole) * (s - high * pole))
-        row[:] = np.fft.irfft(passed, size)[lead : lead + len(row)]
-    return filtered
+    low, high = np.tan(np.pi * np.array(bands) / sample_rate).T[:, :, None]
+    stages = [s * high / ((s - low * pole) * (s - high * pole)) for pole in _POLES]
+    return np.asarray(np.prod(stages, axis=0))

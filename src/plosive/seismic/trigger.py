@@ -49,11 +49,16 @@ class StaLta:
         box = np.full(short, 1 / short)
         self._sta = np.array([np.convolve(band, box)[:length] for band in self._energy])
         background = np.quantile(self._sta[:, :opening], 0.3, axis=1, keepdims=True)
+        if short < length < opening:
+            # A cut record can be nearly all event, with only its first seconds for noise.
+            quietest = np.quantile(self._sta[:, short:], 0.04, axis=1, keepdims=True)
+            background = np.minimum(background, 8 * quietest)
         lags = round(LTA_SECONDS / STA_SECONDS)
         past = np.hstack([background.repeat(lags * short, axis=1), self._sta])
-        self._lta = sum(past[:, lag * short :][:, :length] for lag in range(lags)) / np.float64(
-            lags
-        )
+        self._lta: Array = np.zeros_like(self._sta)
+        for lag in range(lags):
+            self._lta += past[:, lag * short :][:, :length]
+        self._lta /= lags
         self._lta[:, :opening] = np.maximum(self._lta[:, :opening], background)
         self._ratio = (self._sta / self._lta).mean(axis=0)
 

@@ -21,8 +21,9 @@ from plosive.seismic.trigger import (
 
 MIN_SAMPLE_RATE, MAX_SAMPLE_RATE = 10.0, 50.0
 MIN_WINDOW_SECONDS, MAX_WINDOW_SECONDS = 5.0, 120.0
-# What the trigger and the filters use of the record before an onset.
-LEAD_SECONDS = LTA_SECONDS + 10
+# What the filters use of the record before an onset, and what the trigger uses.
+LEAD_SECONDS = 30.0
+HISTORY_SECONDS = OPENING_SECONDS + LTA_SECONDS + 10
 # A scan reports no onset until the long window is full, nor one too late to classify.
 SHORTEST_SCAN_SECONDS = LTA_SECONDS + MIN_WINDOW_SECONDS
 
@@ -108,7 +109,7 @@ class Scanner:
             self._unfinished = finished
             yield from self.finish()
             yield from self._scan(last, last.end - _AHEAD_SECONDS)
-            kept = _AHEAD_SECONDS + OPENING_SECONDS + LEAD_SECONDS
+            kept = _AHEAD_SECONDS + HISTORY_SECONDS
             self._unfinished = [last.between(last.end - kept, last.end)]
 
     def finish(self) -> Iterator[Window]:
