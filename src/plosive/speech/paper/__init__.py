@@ -1,0 +1,1 @@
+"""The experiments of Niyogi, Burges and Ramesh (1999) on detecting stops with SVMs."""
