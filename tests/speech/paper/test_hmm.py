@@ -36,9 +36,8 @@ def test_densities_are_those_of_the_gaussians():
     two = Mixture(np.array([0.3, 0.7]), np.array([[0.0], [2.0]]), np.array([[1.0], [4.0]]))
     x = np.array([-1.0, 0.5, 9.0])
     expected = [np.log(0.3 * norm.pdf(x) + 0.7 * norm.pdf(x, 2, 2)), norm.logpdf(x)]
-    assert log_densities([two, Mixture.standard(1)], x[:, None]).T == pytest.approx(
-        np.array(expected)
-    )
+    densities = log_densities([two, Mixture.standard(1)], x[:, None])
+    assert densities == pytest.approx(np.transpose(expected))
 
 
 def spoken(phones, rng):

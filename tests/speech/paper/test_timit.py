@@ -49,6 +49,7 @@ def test_converted_copies_textgrids_and_macos_files_change_nothing(copy):
     audio = copy / "TEST/DR4/FDDB0/SX0.WAV"
     for name in ("SX0.WAV.wav", "sx0.flac"):
         soundfile.write(audio.with_name(name), *soundfile.read(audio))
+    audio.with_name("SX1.WAV").rename(audio.with_name("SX1.WAV.wav"))
     audio.with_suffix(".TextGrid").touch()
     audio.with_name("._SX0.WAV").write_bytes(b"\0\5\26\7")
     split = split_corpus(copy, seed=0)

@@ -42,7 +42,8 @@ class Hmm:
     def likelihoods(self, frames: Array, phones: Array | None = None) -> Array:
         """The log likelihood of each frame in all `phones` or some, (frames, phones, STATES)."""
         states = np.arange(len(self.mixtures)).reshape(-1, STATES)
-        mixtures = [self.mixtures[s] for s in (states if phones is None else states[phones]).flat]
+        wanted = states if phones is None else states[phones]
+        mixtures = [self.mixtures[state] for state in wanted.ravel().tolist()]
         densities = log_densities(mixtures, (frames - self.centre) / self.scale)
         return densities.reshape(len(frames), -1, STATES)
 
@@ -84,7 +85,7 @@ def train_hmm(
             for state, mixture in enumerate(mixtures)
         ]
         leaving = ((visits + 1) / (stays + 2)).reshape(phones, STATES)
-        hmm = Hmm(mixtures, leaving, stays.reshape(phones, STATES).any(axis=1), centre, scale)
+        hmm = Hmm(mixtures, leaving, stays.reshape(phones, STATES).sum(axis=1) > 0, centre, scale)
     assert hmm is not None
     return hmm
 

@@ -54,7 +54,7 @@ class Recogniser:
 
 def train_recogniser(sentences: Sequence[Sentence], progress: Progress = no_progress) -> Recogniser:
     """Train on all `sentences`, with the penalty that makes fewest errors on held-out speakers."""
-    transcribed = {}
+    transcribed: dict[Sentence, Transcribed] = {}
     for sentence in sentences:
         progress("HMM: cepstra", len(transcribed), len(sentences))
         transcribed[sentence] = _transcribe(sentence)

@@ -68,7 +68,7 @@ def tally_peaks(sentences: Sequence[Sentence], peaks: Sequence[tuple[Array, Arra
     thresholds = whole.thresholds[np.unique([0, *gains, *(gains + 1), len(whole.hits) - 1])]
 
     def reaching(scores: Array) -> Array:
-        return np.searchsorted(np.sort(-scores), -thresholds, side="right").astype(float)
+        return np.asarray(np.searchsorted(np.sort(-scores), -thresholds, side="right"), dtype=float)
 
     return Tally(
         thresholds,

@@ -126,13 +126,12 @@ def _find(corpus: StrPath) -> tuple[dict[Speaker, dict[str, Utterance]], int]:
     if found.files and found.problems:
         raise PlosiveError(found.problems[0])
     speakers = {file.path: speaker for file in found.files if (speaker := _speaker_of(file.path))}
-    # Only TIMIT's own labels will do, whatever TextGrids a user has put beside them.
     folders = {audio.parent for audio in speakers}
     files = {(folder, path.name.lower()): path for folder in folders for path in folder.iterdir()}
     utterances: dict[Speaker, dict[str, Utterance]] = defaultdict(dict)
     names = set()
     for audio, speaker in speakers.items():
-        # Many copies of TIMIT keep a converted SA1.WAV.wav or sa1.flac beside the original.
+        # Many copies of TIMIT have a converted SA1.WAV.wav, beside the original or in its place.
         name = audio.name.partition(".")[0].lower()
         names.add((speaker, name))
         if labels := files.get((audio.parent, f"{name}.phn")):

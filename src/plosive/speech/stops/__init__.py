@@ -1,0 +1,1 @@
+"""Measuring stops: voice onset time, closure, place and voicing."""

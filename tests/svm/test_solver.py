@@ -1,0 +1,87 @@
+"""Memory, threads, interruption and the parts below the estimators."""
+
+import _thread
+import subprocess
+import sys
+import tracemalloc
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from threadpoolctl import threadpool_info, threadpool_limits
+
+from plosive.svm import SVC
+from plosive.svm._cache import RowCache
+from plosive.svm._gram import KernelGram
+from plosive.svm._machine import Kernel
+from plosive.svm._problem import classification, make_feasible
+from plosive.svm._threads import serially
+
+
+def test_memory_is_the_data_and_the_cache(clusters):
+    X, y = clusters(12_000, class_sep=2)
+    SVC().fit(X[:2000], y[:2000])
+    tracemalloc.start()
+    SVC(cache_size=5).fit(X, y).predict(X)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 15 * 2**20  # The whole matrix would take 550 MiB.
+
+
+def test_the_number_of_threads_changes_no_bit(clusters):
+    X, y = clusters(5000, 30, class_sep=2)
+    fits = []
+    for threads in (1, 2):
+        with threadpool_limits(threads):
+            fits.append(SVC().fit(X, y).decision_function(X))
+    assert_array_equal(*fits)
+
+
+def test_ctrl_c_stops_a_fit_and_gives_the_threads_back(clusters):
+    calls = []
+
+    def kernel(X, Z):
+        calls.append(len(X))
+        if len(calls) == 10:
+            _thread.interrupt_main()
+        return np.tanh(X @ Z.T)
+
+    with threadpool_limits(2):
+        before = threadpool_info()
+        with pytest.raises(KeyboardInterrupt):
+            SVC(kernel=kernel).fit(*clusters(5000))
+        assert threadpool_info() == before
+    assert len(calls) < 40
+
+
+def test_a_second_process_compiles_nothing():
+    fit = "from plosive.svm import SVC, _loops; SVC().fit([[0], [1]], [0, 1])"
+    exec(fit)
+    report = "print(len(_loops.smo.stats.cache_hits), len(_loops.smo.stats.cache_misses))"
+    assert subprocess.check_output([sys.executable, "-c", f"{fit}; {report}"]).split() == [b"1", b"0"]
+
+
+@pytest.mark.parametrize("megabytes", [1e-6, 0.02, 10])
+def test_the_cache_gives_true_rows_through_eviction_and_narrowing(megabytes):
+    rng = np.random.default_rng(0)
+    X, kernel, points = rng.normal(size=(200, 3)), Kernel("rbf", 0.5), np.arange(200)
+    cache = RowCache(KernelGram(X, kernel), np.float64, megabytes, len(points))
+    cache.reset(points)
+    for turn in range(12):
+        if turn % 4 == 3:
+            kept = np.flatnonzero(rng.random(len(points)) < 0.7)
+            cache.narrow(kept)
+            points = points[kept]
+        moved, change = rng.permutation(len(points))[:30], rng.normal(size=30)
+        residual = np.zeros(len(points))
+        cache.subtract(residual, moved, change, serially)
+        assert_allclose(residual, -change @ kernel(X[points[moved]], X[points]), atol=1e-12)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_any_start_is_made_feasible(seed):
+    rng = np.random.default_rng(seed)
+    problem = classification(np.arange(30), rng.random(30) < 0.3, rng.random(30), squared=False)
+    beta = make_feasible(problem, rng.normal(seed - 2, 1, 30))
+    assert abs(beta.sum()) < 1e-12
+    assert ((problem.lower <= beta) & (beta <= problem.upper)).all()
