@@ -10,16 +10,30 @@ if TYPE_CHECKING:
     from plosive.speech.detect import Stream, detect
     from plosive.speech.evaluate import evaluate
     from plosive.speech.score_tracks import score_tracks
+    from plosive.speech.stops.measure import measure
+    from plosive.speech.stops.stop import Stop
     from plosive.speech.train import train
 
-__all__ = ["Event", "PlosiveError", "Stream", "detect", "evaluate", "score_tracks", "train"]
+__all__ = [
+    "Event",
+    "PlosiveError",
+    "Stop",
+    "Stream",
+    "detect",
+    "evaluate",
+    "measure",
+    "score_tracks",
+    "train",
+]
 
 # Loaded on first use, so that detecting never waits for what training imports.
 _MODULES = {
     "Event": "detection.events",
+    "Stop": "speech.stops.stop",
     "Stream": "speech.detect",
     "detect": "speech.detect",
     "evaluate": "speech.evaluate",
+    "measure": "speech.stops.measure",
     "score_tracks": "speech.score_tracks",
     "train": "speech.train",
 }

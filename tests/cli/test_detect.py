@@ -11,10 +11,10 @@ import parselmouth
 import pytest
 import soundfile
 from parselmouth.praat import call
-from plosive.speech.detect import load_bank
 
 from plosive.io.annotations import read_annotation
 from plosive.io.model_file import read_model, write_model
+from plosive.speech.detect import load_bank
 
 
 def rows_of(text):

@@ -172,7 +172,9 @@ def _regressions_agree(X, y, settings):
 def test_the_machines_of_the_detectors(clusters, kernel, dtype):
     X, y = clusters(1600)
     weights = np.where(y == 1, 2.0, 0.5)
-    machine = fit_machine(X.astype(dtype), y, kernel=Kernel(kernel, 0.1), C=1, sample_weight=weights)
+    machine = fit_machine(
+        X.astype(dtype), y, kernel=Kernel(kernel, 0.1), C=1, sample_weight=weights
+    )
     peer = libsvm.SVC(kernel=kernel, gamma=0.1).fit(X, y, sample_weight=weights)
     assert machine.vectors.dtype == dtype
     assert_allclose(machine.decision(X), peer.decision_function(X), atol=0.01)

@@ -55,7 +55,9 @@ def test_in_a_pipeline_a_search_and_a_calibrator():
 @pytest.mark.parametrize("multi_class", ["ovo", "ovr"])
 def test_probabilities(multi_class):
     X, y = load_iris(return_X_y=True)
-    shares = SVC(probability=True, multi_class=multi_class, random_state=0).fit(X, y).predict_proba(X)
+    shares = (
+        SVC(probability=True, multi_class=multi_class, random_state=0).fit(X, y).predict_proba(X)
+    )
     assert_allclose(shares.sum(axis=1), 1)
     assert log_loss(y, shares) < 0.2
     assert not hasattr(SVC(), "predict_proba")

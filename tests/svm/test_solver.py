@@ -58,7 +58,10 @@ def test_a_second_process_compiles_nothing():
     fit = "from plosive.svm import SVC, _loops; SVC().fit([[0], [1]], [0, 1])"
     exec(fit)
     report = "print(len(_loops.smo.stats.cache_hits), len(_loops.smo.stats.cache_misses))"
-    assert subprocess.check_output([sys.executable, "-c", f"{fit}; {report}"]).split() == [b"1", b"0"]
+    assert subprocess.check_output([sys.executable, "-c", f"{fit}; {report}"]).split() == [
+        b"1",
+        b"0",
+    ]
 
 
 @pytest.mark.parametrize("megabytes", [1e-6, 0.02, 10])

@@ -32,7 +32,7 @@ class Destination:
 class Report(Generic[Result]):
     """How one recording's result reads as rows and as tiers.
 
-    `settings`, plain JSON, and the files `models` are all that shapes it besides the audio.
+    `settings`, plain JSON, and the files `models` are all that shapes it besides the recording.
     """
 
     columns: Sequence[Column]
@@ -66,7 +66,7 @@ def deliver(
 ) -> None:
     """Run `work` on the recordings whose results `destination` lacks, and write them there."""
     path, format = destination.path, destination.format
-    inputs = [*(file.path for file in batch.files), *report.models]
+    inputs = [*(p for file in batch.files for p in (file.path, file.labels) if p), *report.models]
     if path is not None and format is not None and destination.is_folder:
         from plosive.io.result_folder import mirrored_names
 
@@ -113,8 +113,13 @@ def _fill_folder(
     due: dict[AudioFile, Origin] = {}
     written = kept = 0
     for file, name in names.items():
+        # A result that a later run finds as its label file is no reason to redo itself.
+        labels = file.labels and file.labels.resolve() != (root / name).resolve() and file.labels
         try:
-            origin = origin_of(file.path, [settings, format in ROW_FORMATS and file.name])
+            stamp = labels and origin_of(labels, None).stamp
+            origin = origin_of(
+                file.path, [settings, format in ROW_FORMATS and file.name, stamp or 0]
+            )
             if folder.needs(name, origin):
                 due[file] = origin
             else:

@@ -2,10 +2,12 @@
 
 import json
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
 
+from plosive._errors import UsageError
 from plosive.cli import options
 from plosive.cli.console import print_table, progress_bar
 
@@ -38,18 +40,26 @@ def command(
     channel: options.Channel = None,
     seed: options.Seed = 0,
     as_json: options.Json = False,
+    plot: Annotated[
+        Path | None,
+        Option("--plot", metavar="FILE", help="With --events vot, draw ours against your marks."),
+    ] = None,
 ) -> None:
     """Score detectors against label files.
 
     Points match one to one within 20 ms. Spans are compared at instants 10 ms apart.
+    With --events vot, plosive measure is compared with the VOT intervals in --tier.
 
     \b
     Examples:
       plosive evaluate timit --events all
       plosive evaluate corpus --folds 4 --recipe stop --json
+      plosive evaluate marked --events vot --tier vot --plot agreement.png
     """
     from plosive.speech.evaluate import evaluate
 
+    if plot is not None and (events or "").strip().lower() != "vot":
+        raise UsageError("--plot needs --events vot")
     with progress_bar() as progress:
         scores = evaluate(
             corpus,
@@ -66,6 +76,11 @@ def command(
             seed=seed,
             progress=progress,
         )
+    if plot is not None:
+        from plosive.plots.figure import save_figure
+        from plosive.plots.stops import draw_agreement
+
+        save_figure(draw_agreement(scores["vot"]), plot)
     if as_json:
         print(json.dumps(scores, ensure_ascii=False, indent=1))
         return

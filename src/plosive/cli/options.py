@@ -40,6 +40,10 @@ Format = Annotated[
 Model = Annotated[
     Path | None, Option("--model", metavar="FILE", help="A model of your own, from plosive train.")
 ]
+Detector = Annotated[
+    Path | None,
+    Option("--detector", metavar="FILE", help="Find the bursts with a detector of your own."),
+]
 Threshold = Annotated[
     float | None,
     Option(

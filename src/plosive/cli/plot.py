@@ -1,25 +1,33 @@
-"""`plosive plot`: a picture of a recording and what the detectors make of it."""
+"""`plosive plot`: a recording and its events, some stops close up, or the spread of VOT."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from plosive._errors import UsageError
+from plosive._errors import PlosiveError, UsageError
 from plosive.cli import options
+from plosive.cli.batch import Batch
 from plosive.cli.console import printable, say
 from plosive.io.atomic import refuse_overwrite
+from plosive.io.finding import AudioFile
+
+if TYPE_CHECKING:
+    from plosive.speech.stops.measure import Gauge
+    from plosive.speech.stops.stop import Stop
 
 
 def command(
-    file: Annotated[str, Argument(metavar="FILE", help="An audio file.")],
+    path: Annotated[
+        str, Argument(metavar="PATH", help="An audio file; with --distribution, or a folder.")
+    ],
     output: Annotated[
         Path | None,
         Option(
             "--output",
             "-o",
             metavar="FILE",
-            help="The picture: .png, .svg or .pdf. By default, a .png named after FILE.",
+            help="The picture: .png, .svg or .pdf. By default, a .png named after PATH.",
         ),
     ] = None,
     events: options.Events = None,
@@ -33,19 +41,56 @@ def command(
         float | None,
         Option("--end", metavar="SECONDS", help="Where it ends. By default, 10 s later."),
     ] = None,
+    stops: Annotated[
+        str | None,
+        Option(
+            "--stops",
+            metavar="1,4",
+            help="Show these rows of plosive measure close up, or with doubtful the least certain.",
+        ),
+    ] = None,
+    distribution: Annotated[
+        bool, Option("--distribution", help="Show the spread of VOT by place and voicing.")
+    ] = False,
+    tier: options.Tier = None,
+    labels: options.Labels = None,
+    annotations: options.Annotations = None,
+    detector: options.Detector = None,
 ) -> None:
-    """Draw the waveform, spectrogram, representation, scores and events.
+    """Draw a recording with its scores and events, stops close up, or VOT distributions.
+
+    With --stops and --distribution, the other options are those of plosive measure.
 
     \b
     Examples:
-      plosive plot interview.wav
       plosive plot interview.wav --events all --start 62 --end 65 -o picture.svg
+      plosive plot interview.wav --stops doubtful
+      plosive plot corpus --distribution --tier phones -o vot.png
     """
+    measures = stops is not None or distribution
+    if measures and (events or start or end is not None or (stops is not None and distribution)):
+        raise UsageError("choose one of --stops, --distribution, and --events with --start, --end")
+    if not measures and (tier or labels or annotations or detector):
+        raise UsageError(
+            "--tier, --labels, --annotations, --detector need --stops or --distribution"
+        )
     if output is None:
-        output = Path(f"{Path(file).stem}.png")
+        output = Path(f"{Path(path).resolve().stem}.png")
         if output.exists():
             raise UsageError(f"{output}: exists; to replace it, name it with -o")
-    refuse_overwrite(output, [file] if model is None else [file, model])
+    refuse_overwrite(output, filter(None, [path, model, detector]))
+
+    if measures:
+        from plosive.speech.stops.measure import load_gauge
+
+        gauge = load_gauge(
+            model=model, detector=detector, threshold=threshold, tier=tier, labels=labels
+        )
+        if stops is None:
+            _plot_distribution(gauge, path, annotations, channel, output)
+        else:
+            _plot_close_ups(gauge, path, stops, annotations, channel, output)
+        return
 
     from plosive.plots.figure import save_figure
     from plosive.plots.recording import draw_recording
@@ -53,8 +98,47 @@ def command(
     from plosive.speech.inspection import inspect
 
     bank = load_bank(events, model, threshold)
-    seen = inspect(bank, file, start=start, end=end, channel=channel)
-    save_figure(draw_recording(seen, bank, printable(file)), output)
+    seen = inspect(bank, path, start=start, end=end, channel=channel)
+    save_figure(draw_recording(seen, bank, printable(path)), output)
     if end is None and seen.end < seen.duration:
         say(f"Drew {seen.start:g} to {seen.end:g} s of {seen.duration:.1f}; see --start and --end")
     say(f"Wrote {output}")
+
+
+def _plot_close_ups(
+    gauge: "Gauge",
+    path: str,
+    choice: str,
+    annotations: Path | None,
+    channel: int | None,
+    output: Path,
+) -> None:
+    from plosive.plots.figure import save_figure
+    from plosive.plots.stops import draw_close_ups
+    from plosive.speech.stops.close_ups import close_ups
+    from plosive.speech.stops.label_files import label_file, read_labels
+
+    annotation = read_labels(path, label_file(path, annotations), gauge.tier)
+    stops, _ = gauge.measure_file(path, annotation, channel=channel)
+    save_figure(draw_close_ups(close_ups(path, stops, choice, channel), printable(path)), output)
+    say(f"Wrote {output}")
+
+
+def _plot_distribution(
+    gauge: "Gauge", path: str, annotations: Path | None, channel: int | None, output: Path
+) -> None:
+    from plosive.plots.figure import save_figure
+    from plosive.plots.stops import draw_distributions
+    from plosive.speech.stops.label_files import read_labels, with_labels
+
+    def measured(file: AudioFile) -> list["Stop"]:
+        annotation = read_labels(file.name, file.labels, gauge.tier)
+        return gauge.measure_file(file.name, annotation, channel=channel)[0]
+
+    with Batch([path]) as batch:
+        results = batch.run(measured, with_labels(batch.files, annotations))
+        stops = [stop for _, own in results for stop in own if stop.vot_ms is not None]
+        if not stops:
+            raise PlosiveError(f"{path}: found no stop with a VOT")
+        save_figure(draw_distributions(stops, printable(path)), output)
+        say(f"Wrote {output}")

@@ -33,6 +33,7 @@ def command(
     Examples:
       plosive train corpus -o stop.model
       plosive train corpus --tier phones --labels S,Z,SH,ZH --name sibilant -o sibilant.model
+      plosive train marked --recipe vot --tier vot -o vot.model
     """
     from plosive.speech.train import train
 

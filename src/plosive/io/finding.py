@@ -21,10 +21,14 @@ _UNREADABLE = frozenset(
 
 @dataclass(frozen=True)
 class AudioFile:
-    """`name` is the path as given or as found; `relative` is its place below all that was given."""
+    """`name` is the path as given or as found; `relative` is its place below all that was given.
+
+    `labels` is its label file, where a command has looked for one.
+    """
 
     name: str
     relative: Path
+    labels: Path | None = None
 
     @property
     def path(self) -> Path:

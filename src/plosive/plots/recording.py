@@ -12,11 +12,13 @@ from plosive.plots.figure import literal, new_figure
 from plosive.speech.detect import MANNER, Bank
 from plosive.speech.inspection import Inspection
 from plosive.speech.score_tracks import ScoreTrack
-from plosive.speech.spectra import SAMPLE_RATE
+from plosive.speech.spectra import SAMPLE_RATE, decibels, summarise_spectra
 
 _POINT_COLOUR, _SPAN_COLOUR = "#d1262b", "#2b6cb0"
 _MANNER_COLOURS = ("#f2c14e", "#9ccc65", "#4db6ac", "#9fa8da", "#ef8a80", "#eeeeee")
 _RANGE_DB = 60
+# Phoneticians read bursts from a wide-band spectrogram: 6 ms windows.
+_WINDOW = 96
 
 
 def draw_recording(seen: Inspection, bank: Bank, title: str) -> Figure:
@@ -29,8 +31,10 @@ def draw_recording(seen: Inspection, bank: Bank, title: str) -> Figure:
     times = seen.start + np.arange(len(seen.samples)) / SAMPLE_RATE
     waveform.plot(times, seen.samples, color="0.2", linewidth=0.4)
     _name(waveform, "waveform")
-    _draw_spectrogram(spectrogram, seen)
-    _draw_image(track, seen, seen.track - np.median(seen.track, axis=0), cmap="magma")
+    draw_spectrogram(spectrogram, seen.samples, seen.start, seen.end)
+    _draw_image(
+        track, seen.track - np.median(seen.track, axis=0), seen.start, seen.end, cmap="magma"
+    )
     _name(track, f"track\n{seen.track_name}")
 
     for row, (tier, holds_points) in zip(rows, bank.tiers.items(), strict=True):
@@ -49,17 +53,18 @@ def draw_recording(seen: Inspection, bank: Bank, title: str) -> Figure:
     return figure
 
 
-def _draw_spectrogram(axes: Axes, seen: Inspection) -> None:
+def draw_spectrogram(axes: Axes, samples: Array, start: float, end: float) -> None:
+    """Of samples at 16 kHz that run from `start` to `end` seconds."""
+    levels = summarise_spectra(samples, _WINDOW, 1, decibels)
     # Lifted by 6 dB an octave, as Praat does, so that bursts show beside vowels.
-    levels = seen.spectrogram + 6 * np.log2(np.arange(1, seen.spectrogram.shape[1] + 1))
-    _draw_image(axes, seen, levels.clip(min=levels.max() - _RANGE_DB), cmap="gray_r")
+    levels += 6 * np.log2(np.arange(1, levels.shape[1] + 1))
+    _draw_image(axes, levels.clip(min=levels.max() - _RANGE_DB), start, end, cmap="gray_r")
     _name(axes, "kHz")
     axes.set_yticks(np.linspace(0, 1, 5), [f"{k:g}" for k in np.linspace(0, SAMPLE_RATE / 2e3, 5)])
 
 
-def _draw_image(axes: Axes, seen: Inspection, rows: Array, *, cmap: str) -> None:
-    extent = (seen.start, seen.end, 0, 1)
-    axes.imshow(rows.T, cmap=cmap, origin="lower", aspect="auto", extent=extent)
+def _draw_image(axes: Axes, rows: Array, start: float, end: float, *, cmap: str) -> None:
+    axes.imshow(rows.T, cmap=cmap, origin="lower", aspect="auto", extent=(start, end, 0, 1))
 
 
 def _draw_points(

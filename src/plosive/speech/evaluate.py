@@ -15,6 +15,9 @@ from plosive.speech.corpus import read_truths
 from plosive.speech.custom import aimed, choose_recipe
 from plosive.speech.detect import MANNER, Bank, load_bank
 from plosive.speech.scores import Outcome, Scores, score, score_labelling
+from plosive.speech.stops.comparing import pair_up, read_marks, score_pairs
+from plosive.speech.stops.measure import label_list, load_gauge
+from plosive.speech.stops.model import KIND as VOT
 
 # Points this unlikely are still looked for, to find where misses equal false alarms.
 _LEAST_PROBABILITY = 0.02
@@ -42,12 +45,18 @@ def evaluate(
     `events`, `model` and `threshold` choose the detectors as in `detect`. With `folds`, `recipe`
     is instead trained on all folds of speakers but one, and scored on that one, in turn. The
     other arguments are those of `train`.
+
+    The event "vot" stands alone. It compares `measure` with the VOT intervals in `tier`.
     """
     if folds is None and recipe is not None:
         raise UsageError("a recipe is scored by cross-validation, so give a number of folds too")
     if folds is not None and (folds < 2 or events is not None or model is not None):
         raise UsageError("cross-validation takes 2 or more folds and a recipe, not events or model")
     utterances = scored_utterances(corpus, annotations)
+    if _is_vot(events):
+        marks = read_marks(utterances, tier, labels)
+        gauge = load_gauge(model=model, threshold=threshold)
+        return {VOT: score_pairs(pair_up(gauge, utterances, marks, channel, progress))}
     if folds is not None:
         from plosive.speech.train import learn
 
@@ -83,6 +92,10 @@ def scored_utterances(
     """The labelled recordings, less the two sentences that every speaker of TIMIT reads."""
     found = find_utterances(corpus, annotations=annotations)
     return [u for u in found if u.labels.name.lower() not in ("sa1.phn", "sa2.phn")] or found
+
+
+def _is_vot(events: str | Sequence[str] | None) -> bool:
+    return [name.casefold() for name in label_list(events)] == [VOT]
 
 
 def _score_bank(

@@ -13,27 +13,23 @@ from plosive.io.audio import open_audio
 from plosive.speech.detect import Bank
 from plosive.speech.representations import SPEECH
 from plosive.speech.score_tracks import ScoreTrack, tracks_of
-from plosive.speech.spectra import SAMPLE_RATE, SAMPLES_PER_MS, decibels, summarise_spectra
+from plosive.speech.spectra import SAMPLE_RATE, SAMPLES_PER_MS
 
 DEFAULT_SECONDS = 10
 MAX_SECONDS = 120
 
-# Phoneticians read bursts from a wide-band spectrogram: 6 ms windows.
-_WINDOW = 96
-
 
 @dataclass(frozen=True)
 class Inspection:
-    """`samples` are at 16 kHz. The `spectrogram` in dB and the `track` have evenly spaced rows.
+    """`samples` are at 16 kHz. The `track` has evenly spaced rows.
 
-    All three run from `start` to `end`. Times are seconds from the start of the recording.
+    Both run from `start` to `end`. Times are seconds from the start of the recording.
     """
 
     start: float
     end: float
     duration: float
     samples: Array
-    spectrogram: Array
     track_name: str
     track: Array
     scores: dict[str, ScoreTrack]
@@ -68,7 +64,6 @@ def inspect(
         end,
         duration,
         samples,
-        summarise_spectra(samples, _WINDOW, 1, decibels),
         leading,
         excerpt.at(leading, np.arange(first, last + 1)),
         {name: ScoreTrack(times + origin, values) for name, (times, values) in scores.items()},

@@ -20,6 +20,8 @@ from plosive.speech.corpus import examples_of, read_truths
 from plosive.speech.custom import choose_recipe
 from plosive.speech.representations import SPEECH
 from plosive.speech.spectra import SAMPLE_RATE
+from plosive.speech.stops.adapting import adapt
+from plosive.speech.stops.model import KIND as VOT
 from plosive.speech.variation import vary
 
 MAX_TRAINING_HOURS = 2
@@ -47,11 +49,19 @@ def train(
     recording's folder names its speaker. `progress` is called with a stage, steps done and steps
     in all. Unlabelled recordings and unknown phones are warnings.
 
+    The recipe "vot" instead adapts the model of `measure` to the VOT intervals in `tier`.
+
     Returns a summary to read, such as the F1 on held-out speakers.
     """
     utterances = find_utterances(corpus, annotations=annotations)
     inputs = [path for utterance in utterances for path in (utterance.audio, utterance.labels)]
     refuse_overwrite(output, inputs if recipe is None else [*inputs, recipe])
+    if str(recipe).lower() == VOT:
+        adapted = adapt(
+            utterances, tier=tier, labels=labels, channel=channel, seed=seed, progress=progress
+        )
+        write_model(output, adapted.to_file())
+        return dict(adapted.provenance)
     chosen = choose_recipe(recipe, tier=tier, labels=labels, name=name, sample=utterances[0])
     truths = read_truths(utterances, chosen, partial=partial)
     detector = learn(chosen, utterances, truths, channel=channel, seed=seed, progress=progress)

@@ -1,6 +1,7 @@
 """The label file that goes with a recording, which may hold an alignment or corrections."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from plosive._errors import PlosiveError
@@ -12,20 +13,18 @@ from plosive.io.tiers import Annotation
 from plosive.speech.stops.marks import corrections
 
 
-def label_files(
-    files: Sequence[AudioFile], annotations: StrPath | None = None
-) -> dict[AudioFile, Path]:
-    """Beside the audio, or below the folder `annotations`. Some recordings may have none."""
+def with_labels(files: Sequence[AudioFile], annotations: StrPath | None = None) -> list[AudioFile]:
+    """Labels lie beside the audio, or below the folder `annotations`. Some may have none."""
     paired = pair_labels(files, annotations=annotations)
     if annotations is not None and not paired:
         raise PlosiveError(f"{annotations}: holds no label file for {files[0].name}")
-    return {file: _corrected(utterance.labels) for file, utterance in paired.items()}
+    return [replace(f, labels=_corrected(paired[f].labels)) if f in paired else f for f in files]
 
 
 def label_file(audio: StrPath, annotations: StrPath | None = None) -> Path | None:
     """That of one recording."""
     file = AudioFile(str(audio), Path(Path(audio).name))
-    return label_files([file], annotations).get(file) if file.path.is_file() else None
+    return with_labels([file], annotations)[0].labels if file.path.is_file() else None
 
 
 def read_labels(audio: StrPath, labels: Path | None, tier: str | None) -> Annotation | None:

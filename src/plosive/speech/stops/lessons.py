@@ -77,6 +77,10 @@ class Lesson:
         return Lesson(copy.samples, tuple(t for t in moved if t.burst > 0), self.speaker)
 
 
+def with_copies(lessons: Sequence[Lesson], copies: int, rng: np.random.Generator) -> list[Lesson]:
+    return [*lessons, *(lesson.varied(rng) for lesson in lessons for _ in range(copies))]
+
+
 def fit_boundary(
     search: Search,
     lessons: Iterable[Lesson],
@@ -114,7 +118,7 @@ def fit_judge(
     question: Question,
     inputs: Array,
     answers: Array,
-    speakers: Sequence[str],
+    speakers: Array,
     rng: np.random.Generator,
 ) -> Judge:
     """`answers` is `(rows, machines)`. Some speakers are held out, to turn decisions into odds."""

@@ -158,4 +158,6 @@ def _words(annotation: Annotation, tier: Tier, slots: Sequence[Slot]) -> Iterato
 def _overlaps(slots: Sequence[Slot]) -> list[bool]:
     starts = np.array([*(slot.mark.start for slot in slots), np.inf])
     ends = np.array([-np.inf, *(slot.mark.end for slot in slots)]) - _TOUCHING
-    return list(((starts[:-1] < np.maximum.accumulate(ends)[:-1]) | (ends[1:] > starts[1:])).tolist())
+    return list(
+        ((starts[:-1] < np.maximum.accumulate(ends)[:-1]) | (ends[1:] > starts[1:])).tolist()
+    )

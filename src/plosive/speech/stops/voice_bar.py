@@ -33,7 +33,7 @@ class VoiceBar:
 
     def share(self, closure_ms: Array) -> Array:
         """The voiced share of closures of these lengths."""
-        within = -_LAGS <= np.maximum(closure_ms, -_LAGS[0])[:, None]
+        within = np.maximum(closure_ms, -_LAGS[0])[:, None] >= -_LAGS
         return np.asarray((self.voiced & within).sum(axis=1) / within.sum(axis=1))
 
 

@@ -1,0 +1,46 @@
+"""Rebuild the bundled models from the aligned LibriSpeech sample, the only speech that they hear.
+
+python scripts/build_models.py "$PLOSIVE_DATA/librispeech" [stop vowel ... vot]
+"""
+
+import argparse
+import time
+from dataclasses import replace
+from pathlib import Path
+
+from plosive.cli.console import progress_bar, say
+from plosive.io.corpus import find_utterances
+from plosive.io.model_file import write_model
+from plosive.speech.corpus import read_truths
+from plosive.speech.detect import EVENTS, bundled_path
+from plosive.speech.recipes import RECIPES
+from plosive.speech.stops.training import train_vot_model
+from plosive.speech.train import learn
+
+NAMES = (*EVENTS, "occlusion", "vot")
+CREDIT = {
+    "data": "LibriSpeech train-clean-100 (Panayotov, Chen, Povey and Khudanpur 2015), CC BY 4.0",
+    "labels": "model-labelled by forced alignment",
+}
+
+
+def build(name: str, corpus: Path) -> None:
+    utterances = find_utterances(corpus)
+    started = time.perf_counter()
+    with progress_bar() as progress:
+        if name == "vot":
+            file = train_vot_model(utterances, progress=progress).to_file()
+        else:
+            truths = read_truths(utterances, RECIPES[name])
+            file = learn(RECIPES[name], utterances, truths, progress=progress).to_file()
+    write_model(bundled_path(name), replace(file, provenance={**file.provenance, **CREDIT}))
+    say(f"{name}: {time.perf_counter() - started:.0f} s, {file.provenance}")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("names", nargs="*", default=NAMES, help=", ".join(NAMES))
+    arguments = parser.parse_args()
+    for name in arguments.names:
+        build(name, arguments.corpus)
