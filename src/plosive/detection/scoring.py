@@ -92,7 +92,9 @@ class Curve:
 
     @property
     def f1(self) -> Array:
-        return 2 * self.hits / np.maximum(self.hits + self.false_alarms + self.references, 1)
+        return np.asarray(
+            2 * self.hits / np.maximum(self.hits + self.false_alarms + self.references, 1)
+        )
 
     def at(self, threshold: float) -> dict[str, float]:
         """Precision, recall and F1 of the estimates that score at least `threshold`."""

@@ -21,7 +21,8 @@ from plosive.io.text import quoted, read_text
 MAX_CELLS = 100_000_000
 
 _OPENING = re.compile(
-    rb"^[^\w\s#,;]*(?:[^\s#,;]+[ \t]+)?(?:qid:\d+[ \t]+)?\d+:[-+.\deE]+(?:[ \t]+\d+:|[ \t]*(?:#|$))",
+    rb"^[^\w\s#,;]*(?:[^\s#,;]+[ \t]+)?(?:qid:\d+[ \t]+)?\d+:[-+.\deE]+"
+    rb"(?:[ \t]+\d+:|[ \t]*(?:#|$))",
     re.MULTILINE,
 )
 

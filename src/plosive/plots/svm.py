@@ -62,13 +62,15 @@ def draw_machine(
                 )
     size = float(np.clip(6000 / len(X), 2, 22))
     draw_rows(axes, X, y, size=size)
-    axes.scatter(*X[model.support_].T, s=4 * size, fc="none", ec="k", lw=size / 30)
+    support = X[model.support_]
+    axes.scatter(support[:, 0], support[:, 1], s=4 * size, fc="none", ec="k", lw=size / 30)
 
 
 def draw_rows(axes: Axes, X: Array, y: Array, *, size: float = 22) -> None:
     """Each class in a colour and shape of its own."""
     for label, colour, marker in zip(np.unique(y), _COLOURS, _MARKERS, strict=False):
-        axes.scatter(*X[y == label].T, s=size, color=colour, marker=marker, linewidths=0)
+        own = X[y == label]
+        axes.scatter(own[:, 0], own[:, 1], s=size, color=colour, marker=marker, linewidths=0)
 
 
 def add_legend(figure: Figure, labels: Sequence[str]) -> None:

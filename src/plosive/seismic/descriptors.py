@@ -107,7 +107,7 @@ def _statistics(values: Array) -> Array:
     )
 
 
-def _moments(values: Array, weights: Array) -> tuple[float, float, float, float]:
+def _moments(values: Array, weights: Array) -> tuple[Array, ...]:
     """Mean, spread, skewness and kurtosis. Logarithms tame the long tails of the last two."""
     mean = weights @ values
     spread = np.sqrt(weights @ (values - mean) ** 2 + TINY)

@@ -40,7 +40,7 @@ def _paper(excerpt: Excerpt) -> Array:
 def _coarse(excerpt: Excerpt) -> Array:
     """Twenty mel bands from 16 ms windows, each the mean of three frames."""
     bands = decibels(band_powers(excerpt.samples, 256, 5, _COARSE_BANDS))
-    return (delayed(bands, 1) + bands + delayed(bands, -1)) / 3
+    return np.asarray((delayed(bands, 1) + bands + delayed(bands, -1)) / 3)
 
 
 def _band_peak(excerpt: Excerpt) -> Array:
@@ -55,7 +55,9 @@ def _level(excerpt: Excerpt) -> Array:
 
 def _band_floor(excerpt: Excerpt) -> Array:
     """The running minimum of each coarse band: the background noise."""
-    return np.maximum(-sliding_max(-excerpt["coarse"], 280, 16), excerpt["level"] - DEPTH_DB)
+    return np.asarray(
+        np.maximum(-sliding_max(-excerpt["coarse"], 280, 16), excerpt["level"] - DEPTH_DB)
+    )
 
 
 def _fine(excerpt: Excerpt) -> Array:
@@ -69,14 +71,14 @@ def _fine(excerpt: Excerpt) -> Array:
 def _closure(excerpt: Excerpt) -> Array:
     """The fine bands just before: their mean 11, 8, 5 and 3 ms back."""
     past = delayed(excerpt["fine"], 3)
-    return (past + delayed(past, 2) + delayed(past, 5) + delayed(past, 8)) / 4
+    return np.asarray((past + delayed(past, 2) + delayed(past, 5) + delayed(past, 8)) / 4)
 
 
 def _rise(excerpt: Excerpt) -> Array:
     """How far the fine bands climb above all of the last few milliseconds."""
     fine = excerpt["fine"]
     climb = delayed(fine, -1) - delayed(sliding_max(fine, 5, 0), 2)
-    return np.maximum(climb, 0, out=climb) @ _MEAN
+    return np.asarray(np.maximum(climb, 0, out=climb) @ _MEAN)
 
 
 def _roughness(excerpt: Excerpt) -> Array:

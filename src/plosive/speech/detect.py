@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 from os import PathLike
 from pathlib import Path
-from typing import TypeGuard
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,6 +20,9 @@ from plosive.io.audio import open_audio
 from plosive.io.model_file import read_model
 from plosive.io.samples import check_sample_rate, to_mono
 from plosive.speech.representations import SPEECH
+
+if TYPE_CHECKING:
+    from typing_extensions import TypeIs
 
 MODELS = Path(__file__).parents[1] / "models"
 MANNER = "manner"
@@ -112,7 +115,7 @@ def load_bank(
 def _event_names(events: str | Sequence[str], own: Iterable[str]) -> list[str]:
     known = {name.casefold(): name for name in (*EVENTS, MANNER, *own)}
     asked = [name.strip() for name in (events.split(",") if isinstance(events, str) else events)]
-    names = []
+    names: list[str] = []
     for name in filter(None, asked):
         if name.casefold() not in (*known, "all"):
             raise UsageError(f"no event {name!r}; choose from {', '.join(known.values())} or all")
@@ -145,7 +148,7 @@ def detect(
     return bank.stream(sample_rate).run([to_mono(source, channel=channel)])
 
 
-def is_path(source: StrPath | ArrayLike, sample_rate: int | None) -> TypeGuard[StrPath]:
+def is_path(source: StrPath | ArrayLike, sample_rate: int | None) -> "TypeIs[StrPath]":
     """Whether `source` names a file. Samples must come with a rate, and a file without."""
     is_file = isinstance(source, str | PathLike)
     if is_file and sample_rate is not None:

@@ -144,7 +144,7 @@ def _assign_folds(utterances: Sequence[Utterance], folds: int) -> Array:
     dialects = [_TIMIT_DIALECT.search(u.audio.absolute().parent.as_posix()) for u in utterances]
     numbers = np.array([int(dialect[1]) for dialect in dialects if dialect]) % folds
     if len(numbers) == len(utterances) and len(np.unique(numbers)) == folds:
-        return numbers
+        return np.asarray(numbers)
     speakers, numbers = np.unique([u.speaker for u in utterances], return_inverse=True)
     if len(speakers) < folds:
         raise PlosiveError(

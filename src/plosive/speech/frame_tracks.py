@@ -51,7 +51,7 @@ def _peak(excerpt: Excerpt) -> Array:
 
 
 def _under_peak(excerpt: Excerpt, levels: Array) -> Array:
-    return np.maximum(levels - _peak(excerpt), -DEPTH_DB)
+    return np.asarray(np.maximum(levels - _peak(excerpt), -DEPTH_DB))
 
 
 def _mel(excerpt: Excerpt) -> Array:
@@ -100,7 +100,7 @@ def _murmur(excerpt: Excerpt) -> Array:
 def _flatness(excerpt: Excerpt) -> Array:
     """Wiener entropy below 2 kHz, up to 4 kHz and above."""
     power = _spectrum(excerpt) + 10 ** ((_peak(excerpt) - DEPTH_DB - 10) / 10)
-    return decibels(power) @ _FLAT_BANDS - decibels(power @ _FLAT_BANDS)
+    return np.asarray(decibels(power) @ _FLAT_BANDS - decibels(power @ _FLAT_BANDS))
 
 
 def _periodicity(excerpt: Excerpt) -> Array:

@@ -61,7 +61,7 @@ class Gram(ABC):
     ) -> Array:
         """K[rows, columns] @ weights."""
         product = np.zeros(len(rows))
-        tiles = [
+        tiles: list[tuple[Array, Array]] = [
             (self.right(columns[part], dtype), weights[part].astype(dtype))
             for part in slices(len(columns), TILE_COLUMNS)
         ]
@@ -102,7 +102,9 @@ class KernelGram(Gram):
     def points(self, rows: Array | slice, dtype: type) -> Array:
         """Centred rows of the data."""
         wide = np.result_type(self.X, dtype)
-        return np.subtract(self.X[rows], self.centre, dtype=wide).astype(dtype, copy=False)
+        return np.asarray(
+            np.subtract(self.X[rows], self.centre, dtype=wide).astype(dtype, copy=False)
+        )
 
     def left(self, rows: Array, dtype: type) -> Array:
         return self.kernel.left(self.points(rows, dtype))
@@ -165,7 +167,7 @@ class PrecomputedGram(Gram):
         return rows
 
     def tile(self, left: Array, right: Array) -> Array:
-        return self.X[np.ix_(left, right)].astype(np.float64, copy=False)
+        return np.asarray(self.X[np.ix_(left, right)].astype(np.float64, copy=False))
 
 
 def call_kernel(function: Callable[[Array, Array], Any], X: Array, Z: Array) -> Array:

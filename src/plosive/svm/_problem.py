@@ -70,7 +70,7 @@ class Solution:
 
 
 def extremes(beta: Array, residual: Array, lower: Array, upper: Array) -> tuple[float, float]:
-    """The largest residual among variables that can rise; the smallest among those that can fall."""
+    """The largest residual of the variables that can rise; the least of those that can fall."""
     top = np.where(beta < upper, residual, -np.inf).max()
     return float(top), float(np.where(beta > lower, residual, np.inf).min())
 

@@ -103,7 +103,7 @@ class _Descent:
         return residual
 
     def _start_from_sample(self, active: Array) -> None:
-        """A rough solution on a sample shows, for a fraction of the cost, which variables matter."""
+        """A rough solution on a sample shows, at little cost, which variables matter."""
         if len(active) < SAMPLE_FROM:
             return
         rng = np.random.default_rng(0)

@@ -87,7 +87,7 @@ class Boundary:
         """`(anchors, lags, machines)`."""
         rows = inputs.reshape(-1, inputs.shape[2])
         values = np.column_stack([cascade.decision(rows) for cascade in self.cascades])
-        return np.maximum(values, _TURNED_AWAY).reshape(*inputs.shape[:2], -1)
+        return np.asarray(np.maximum(values, _TURNED_AWAY).reshape(*inputs.shape[:2], -1))
 
     def chances(self, decisions: Array) -> Array:
         """The probability of each lag, `(anchors, lags)`."""

@@ -47,7 +47,7 @@ class VotModel:
         return widest(reaches).widened(0, max(0, *self.onset.search.lags))
 
     def to_file(self) -> ModelFile:
-        arrays: dict[str, Array] = {"burst_shift": np.array([self.burst_shift_ms])}
+        arrays: dict[str, Array] = {"burst_shift": np.array([self.burst_shift_ms], float)}
         settings = {}
         for name in (*_BOUNDARIES, *_JUDGES):
             part = getattr(self, name).to_file()

@@ -17,6 +17,7 @@ _ALIGNMENT_LAG = 0.010
 _OUTSIDE_COST = 150
 # Labels whose times differ by less than this touch.
 _TOUCHING = 0.001
+_VOICED_MANNERS = ("vowel", "approximant", "nasal")
 
 
 @dataclass(frozen=True)
@@ -127,9 +128,9 @@ def _aligned(marks: Sequence[Mark], phones: Sequence[Phone | None], index: int) 
         phone=phones[index],
         previous=previous,
         next=following,
-        after_pause=before and before.manner == "silence",
-        after_stop=before and before.manner == "stop",
-        voice_follows=after and after.manner in ("vowel", "approximant", "nasal"),
+        after_pause=None if before is None else before.manner == "silence",
+        after_stop=None if before is None else before.manner == "stop",
+        voice_follows=None if after is None else after.manner in _VOICED_MANNERS,
         vowel_end=_vowel_end(marks, phones, index),
     )
 

@@ -111,13 +111,15 @@ def _voice_bar(excerpt: Excerpt) -> Array:
     """The stronger of the two lowest bands, held for a pitch period so that it does not ripple."""
     low = excerpt["low"]
     bar = np.maximum(low[:, :1], low[:, 1:2])
-    return (delayed(bar, 2) + bar + delayed(bar, -2)) / 3
+    return np.asarray((delayed(bar, 2) + bar + delayed(bar, -2)) / 3)
 
 
 def _outline(excerpt: Excerpt) -> Array:
     """The detector's twenty coarse bands as seven, under the running peak."""
     groups = np.repeat(np.eye(7, dtype=np.float32), (2, 2, 3, 3, 3, 3, 4), axis=0)
-    return np.maximum(excerpt["coarse"] - excerpt["level"], -DEPTH_DB) @ (groups / groups.sum(0))
+    return np.asarray(
+        np.maximum(excerpt["coarse"] - excerpt["level"], -DEPTH_DB) @ (groups / groups.sum(0))
+    )
 
 
 _LEVEL = SPEECH.tracks["fine"].reach.widened(0, 90)

@@ -54,7 +54,7 @@ def train_vot_model(
         "synthetic_syllables": _SYLLABLES,
         "seed": seed,
     }
-    return VotModel(onset, closure, vowel_end, **judges, burst_shift_ms=0, provenance=provenance)
+    return VotModel(onset, closure, vowel_end, **judges, burst_shift_ms=0.0, provenance=provenance)
 
 
 def _syllables(rng: np.random.Generator) -> Iterator[Lesson]:

@@ -1,0 +1,53 @@
+"""What the benchmarks share: the recordings, timing, and tables in Markdown."""
+
+import os
+import sys
+import time
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+from plosive.io.corpus import Utterance
+from plosive.speech.evaluate import scored_utterances
+
+# Designs are chosen on dialects 1 and 2 of TIMIT. The others only confirm.
+SEARCH_DIALECTS = ("dr1", "dr2")
+
+
+def data_folder() -> Path:
+    if "PLOSIVE_DATA" not in os.environ:
+        sys.exit("Set PLOSIVE_DATA to the folder of recordings; docs/accuracy.md lists them.")
+    return Path(os.environ["PLOSIVE_DATA"])
+
+
+def timit() -> list[Utterance]:
+    """With --search on the command line, only the speakers that may be studied."""
+    utterances = scored_utterances(data_folder() / "timit-sample")
+    return [u for u in utterances if "--search" not in sys.argv or is_searched(u.speaker)]
+
+
+def is_searched(speaker: str) -> bool:
+    return speaker.startswith(SEARCH_DIALECTS)
+
+
+def pooled_f1(scores: dict, keep: Callable[[str], bool]) -> float:
+    """The F1 of some speakers, from the scores that `plosive.evaluate` gives."""
+    own = [counts for speaker, counts in scores["by_speaker"].items() if keep(speaker)]
+    total = sum(c["hits"] + c["false_alarms"] + c["references"] for c in own)
+    return 2 * sum(counts["hits"] for counts in own) / total if total else float("nan")
+
+
+def seconds(work: Callable[[], object], repeats: int = 1) -> float:
+    """The shortest of some runs."""
+    times = []
+    for _ in range(repeats):
+        started = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - started)
+    return min(times)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    print(f"\n| {' | '.join(header)} |\n{'|---' * len(header)}|")
+    for row in rows:
+        cells = (f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row)
+        print(f"| {' | '.join(cells)} |", flush=True)
