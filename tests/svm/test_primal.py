@@ -35,7 +35,7 @@ def test_curvature_saves_evaluations(clusters):
 @pytest.mark.parametrize("method", ["annealing", "evolution"])
 def test_the_same_seed_gives_the_same_trace(clusters, method):
     first, again, other = (
-        minimize_primal(*clusters(), method=method, max_evaluations=300, seed=seed).objective
+        minimize_primal(*clusters(), method=method, max_evaluations=3000, seed=seed).objective
         for seed in (1, 1, 2)
     )
     assert_array_equal(first, again)

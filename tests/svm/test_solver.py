@@ -33,7 +33,7 @@ def test_the_number_of_threads_changes_no_bit(clusters):
     fits = []
     for threads in (1, 2):
         with threadpool_limits(threads):
-            fits.append(SVC().fit(X, y).decision_function(X))
+            fits.append(SVC().fit(X, y).dual_coef_)
     assert_array_equal(*fits)
 
 

@@ -35,6 +35,8 @@ class KernelEstimator(BaseEstimator):  # type: ignore[misc]
     cache_size: float
     max_iter: int
     warm_start: bool
+    shrinking: bool
+    verbose: bool
 
     support_: Array
     _weights: Array
@@ -55,6 +57,10 @@ class KernelEstimator(BaseEstimator):  # type: ignore[misc]
             return np.asarray(self._weights.T @ self.support_vectors_)
         return self._machine.vectors
 
+    @property
+    def _accepted(self) -> dict[str, Any]:
+        return ROWS | {"accept_sparse": False} if self.kernel == "precomputed" else ROWS
+
     def _check_settings(self) -> None:
         for name in ("C", "tol", "cache_size"):
             value = getattr(self, name)
@@ -66,10 +72,21 @@ class KernelEstimator(BaseEstimator):  # type: ignore[misc]
         return make_gram(X, self.kernel, self.gamma, self.degree, self.coef0, weights)
 
     def _solve(self, gram: Gram, problem: Problem, start: Array | None) -> Solution:
-        steps = None if self.max_iter < 0 else self.max_iter
-        return solve(
-            gram, problem, start=start, tol=self.tol, cache_size=self.cache_size, max_steps=steps
+        solution = solve(
+            gram,
+            problem,
+            start=start,
+            tol=self.tol,
+            cache_size=self.cache_size,
+            max_steps=None if self.max_iter < 0 else self.max_iter,
+            shrinking=self.shrinking,
         )
+        if self.verbose:
+            print(
+                f"{solution.steps} steps, dual objective {solution.objective:.8g}, "
+                f"{np.count_nonzero(solution.beta)} support vectors"
+            )
+        return solution
 
     def _starts(self, problems: Sequence[Problem], rows: int) -> Iterable[Array | None]:
         """The last fit's multipliers, by row number. Any start leads to the same optimum."""
@@ -90,6 +107,7 @@ class KernelEstimator(BaseEstimator):  # type: ignore[misc]
         self.support_vectors_ = (
             np.empty((0, 0)) if self.kernel == "precomputed" else gram.X[self.support_]
         )
+        self.shape_fit_ = gram.X.shape
         self.intercept_ = np.array([solution.bias for solution in solutions])
         self._function = gram.function if isinstance(gram, CallableGram) else None
         self._machine = None
@@ -118,7 +136,7 @@ class KernelEstimator(BaseEstimator):  # type: ignore[misc]
     def _decisions(self, X: Any) -> Array:
         """The (n, machines) values of f."""
         check_is_fitted(self)
-        X = validate_data(self, X, reset=False, **ROWS)
+        X = validate_data(self, X, reset=False, **self._accepted)
         if self._machine is not None and not issparse(X):
             return self._machine.decision(X)
         step = max(2**22 // max(X.shape[1], len(self.support_)), 1)

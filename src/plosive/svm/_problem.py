@@ -95,9 +95,12 @@ def make_feasible(problem: Problem, beta: Array) -> Array:
     free = (problem.lower < beta) & (beta < problem.upper)
     for spare in (towards_zero * free, towards_zero):
         if spare.sum() >= abs(excess):
-            return np.asarray(beta - excess * spare / spare.sum())
-    before = np.cumsum(abs(room)) - abs(room)
-    return np.asarray(beta - np.sign(excess) * np.clip(abs(excess) - before, 0, abs(room)))
+            moved = excess * spare / spare.sum()
+            break
+    else:
+        before = np.cumsum(abs(room)) - abs(room)
+        moved = np.sign(excess) * np.clip(abs(excess) - before, 0, abs(room))
+    return np.asarray(np.clip(beta - moved, problem.lower, problem.upper))
 
 
 def classification(points: Array, positive: Array, costs: Array, *, squared: bool) -> Problem:

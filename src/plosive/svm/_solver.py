@@ -15,15 +15,17 @@ from plosive.svm._loops import smo
 from plosive.svm._problem import Problem, Solution, extremes, level, make_feasible
 from plosive.svm._threads import Spread, all_cores
 
-WORKING_SET = 384
-SAMPLE_FROM = 4000
-SAMPLE_SHARE = 4
-ROUGH = 0.3
-INNER = 0.2
-BAND = 2.0
-SHRINK_TO = 0.6
-SHRINK_FROM = 1000
-CHECK = 4
+_WORKING_SET = 384
+# A round ends when its own violation has fallen to this share of the whole problem's.
+_INNER_SHARE = 0.2
+# Problems this large start from the solution, to a rough tolerance, on one row in so many.
+_SAMPLE_FROM, _SAMPLE_ONE_IN, _ROUGH_TOL = 4000, 4, 0.3
+# A variable is settled when it is this many mean violations away from moving.
+_SETTLED = 2.0
+# Setting variables aside pays from this many, if no more than this share is left.
+_SHRINK_FROM, _SHRINK_TO = 1000, 0.6
+# The fewest rounds between two looks for settled variables.
+_ROUNDS = 4
 
 
 def solve(
@@ -34,24 +36,27 @@ def solve(
     tol: float = 1e-3,
     cache_size: float = 200,
     max_steps: int | None = None,
+    shrinking: bool = True,
 ) -> Solution:
     """Solve until the worst KKT violation is at most `tol`. `cache_size` is in megabytes."""
     n = len(problem.points)
-    with all_cores(wanted=n > WORKING_SET) as spread:
+    with all_cores(wanted=n > _WORKING_SET) as spread:
+        steps = 0
         features = gram.features(problem.points)
         if features is not None and features.shape[1] < min(n, 1000):
             p = problem
             start = interior_point(features, p.target, p.lower, p.upper, p.ridge, p.total)
+            steps = 1
         beta = make_feasible(problem, np.zeros(n) if start is None else start)
         budget = max(10_000_000, 200 * n) if max_steps is None else max_steps
-        descent = _Descent(gram, problem, beta, gram.precision, cache_size, budget, spread)
-        if not descent.run(tol):
-            steps = descent.steps
-            descent = _Descent(gram, problem, beta, np.float64, cache_size, budget, spread)
-            descent.steps = steps
-            descent.run(tol)
+        for dtype in (gram.precision, np.float64):
+            descent = _Descent(gram, problem, beta, dtype, cache_size, spread, shrinking)
+            precise = descent.run(tol, budget - steps)
+            steps += descent.steps
+            if precise:
+                break
     converged = descent.violation(np.arange(n)) <= tol
-    return Solution(problem, beta, descent.residual, descent.steps, converged, descent.dtype)
+    return Solution(problem, beta, descent.residual, steps, converged, descent.dtype)
 
 
 class _Descent:
@@ -64,17 +69,18 @@ class _Descent:
         beta: Array,
         dtype: type,
         cache_size: float,
-        max_steps: int,
         spread: Spread,
+        shrinking: bool,
     ) -> None:
         self.gram, self.problem, self.beta, self.dtype = gram, problem, beta, dtype
-        self.spread = spread
-        self.steps, self.max_steps = 0, max_steps
+        self.spread, self.shrinking = spread, shrinking
+        self.steps = self.max_steps = 0
         self.cache = RowCache(gram, dtype, cache_size, len(beta))
         self.residual = self._residual(np.arange(len(beta)), dtype)
 
-    def run(self, tol: float) -> bool:
+    def run(self, tol: float, max_steps: int) -> bool:
         """Solve, and tell whether the precision was enough."""
+        self.max_steps = max_steps
         everything = np.arange(len(self.beta))
         if not self.beta.any():
             self._start_from_sample(everything)
@@ -104,18 +110,18 @@ class _Descent:
 
     def _start_from_sample(self, active: Array) -> None:
         """A rough solution on a sample shows, at little cost, which variables matter."""
-        if len(active) < SAMPLE_FROM:
+        if len(active) < _SAMPLE_FROM:
             return
         rng = np.random.default_rng(0)
         sample = np.zeros(len(active), bool)
         # Each class is sampled on its own, and a rare one is kept whole.
         rising = self.problem.upper[active] > 0
         for side in (np.flatnonzero(rising), np.flatnonzero(~rising)):
-            sample[rng.permutation(side)[: max(len(side) // SAMPLE_SHARE, 200)]] = True
+            sample[rng.permutation(side)[: max(len(side) // _SAMPLE_ONE_IN, 200)]] = True
         inner = active[sample]
         self._start_from_sample(inner)
         self.cache.reset(self.problem.points[inner])
-        self._refine(inner, ROUGH)
+        self._refine(inner, _ROUGH_TOL)
         self._catch_up(active[~sample], inner, self.beta[inner])
 
     def _refine(self, active: Array, tol: float) -> None:
@@ -123,7 +129,7 @@ class _Descent:
         tried = np.zeros(len(active), bool)
         while self.steps < self.max_steps and self.violation(active) > tol:
             kept = self._unsettled(active) | tried
-            if len(active) < SHRINK_FROM or kept.mean() > SHRINK_TO:
+            if not self.shrinking or len(active) < _SHRINK_FROM or kept.mean() > _SHRINK_TO:
                 self._rounds(active, tol)
                 continue
             tried = kept
@@ -141,7 +147,7 @@ class _Descent:
         urge = np.maximum(
             np.where(beta < upper, excess, -np.inf), np.where(beta > lower, -excess, -np.inf)
         )
-        return np.asarray(urge >= -BAND * urge[urge > 0].mean())
+        return np.asarray(urge >= -_SETTLED * urge[urge > 0].mean())
 
     def _catch_up(self, stale: Array, inner: Array, change: Array) -> None:
         points, moved = self.problem.points, np.flatnonzero(change)
@@ -153,7 +159,7 @@ class _Descent:
         beta, residual, lower, upper = self._state(active)
         points, ridge = self.problem.points[active], self.problem.ridge[active]
         chosen = np.empty(0, int)
-        for _ in range(max(CHECK, len(active) // (8 * WORKING_SET))):
+        for _ in range(max(_ROUNDS, len(active) // (8 * _WORKING_SET))):
             top, bottom = extremes(beta, residual, lower, upper)
             if top - bottom <= tol or self.steps >= self.max_steps:
                 break
@@ -161,7 +167,11 @@ class _Descent:
             K = self.gram.block(points[chosen], points[chosen], self.dtype)
             K[np.diag_indices_from(K)] += ridge[chosen]
             new = beta[chosen]
-            goal = 0.9 * tol if len(chosen) == len(beta) else max(0.5 * tol, INNER * (top - bottom))
+            goal = (
+                0.9 * tol
+                if len(chosen) == len(beta)
+                else max(0.5 * tol, _INNER_SHARE * (top - bottom))
+            )
             allowed = min(100 * len(chosen), self.max_steps - self.steps)
             steps = smo(K, new, residual[chosen], lower[chosen], upper[chosen], goal, allowed)
             self.steps += max(steps, 1)
@@ -176,10 +186,10 @@ class _Descent:
 
 def _working_set(beta: Array, residual: Array, lower: Array, upper: Array, last: Array) -> Array:
     """The worst violators on both sides, and some free variables of the last round."""
-    if len(beta) <= WORKING_SET:
+    if len(beta) <= _WORKING_SET:
         return np.arange(len(beta))
-    free = last[(lower[last] < beta[last]) & (beta[last] < upper[last])][: WORKING_SET // 2]
-    each = (WORKING_SET - len(free)) // 2
+    free = last[(lower[last] < beta[last]) & (beta[last] < upper[last])][: _WORKING_SET // 2]
+    each = (_WORKING_SET - len(free)) // 2
     rising = np.argpartition(np.where(beta < upper, -residual, np.inf), each)[:each]
     falling = np.argpartition(np.where(beta > lower, residual, np.inf), each)[:each]
     return np.concatenate([np.setdiff1d(np.union1d(rising, falling), free, True), free])

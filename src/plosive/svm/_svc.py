@@ -16,7 +16,7 @@ from plosive.svm._calibration import couple, fit_pair_sigmoids, sigmoid
 from plosive.svm._estimator import KernelEstimator, checked_weights
 from plosive.svm._fit import pair_problems
 from plosive.svm._hard_margin import solve_hard_margin
-from plosive.svm._kernels import ROWS, KernelChoice
+from plosive.svm._kernels import KernelChoice
 from plosive.svm._problem import Problem, classification
 from plosive.svm._selection import assign_folds
 
@@ -63,6 +63,8 @@ class SVC(ClassifierMixin, KernelEstimator):  # type: ignore[misc]
         cache_size: float = 200,
         max_iter: int = -1,
         warm_start: bool = False,
+        shrinking: bool = True,
+        verbose: bool = False,
         decision_function_shape: str = "ovr",
         break_ties: bool = False,
         random_state: Any = None,
@@ -80,6 +82,8 @@ class SVC(ClassifierMixin, KernelEstimator):  # type: ignore[misc]
         self.cache_size = cache_size
         self.max_iter = max_iter
         self.warm_start = warm_start
+        self.shrinking = shrinking
+        self.verbose = verbose
         self.decision_function_shape = decision_function_shape
         self.break_ties = break_ties
         self.random_state = random_state
@@ -87,7 +91,7 @@ class SVC(ClassifierMixin, KernelEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit to the (n, d) `X`, or to the (n, n) precomputed kernel."""
         self._check_settings()
-        X, y = validate_data(self, X, y, **ROWS)
+        X, y = validate_data(self, X, y, **self._accepted)
         check_classification_targets(y)
         weights = checked_weights(sample_weight, len(y))
         # Rows without weight are as good as absent, and so is a class that has no others.

@@ -10,7 +10,7 @@ from sklearn.utils.validation import validate_data
 from plosive._errors import PlosiveError
 from plosive._types import Array
 from plosive.svm._estimator import KernelEstimator, checked_weights
-from plosive.svm._kernels import ROWS, KernelChoice
+from plosive.svm._kernels import KernelChoice
 from plosive.svm._problem import regression
 
 
@@ -34,6 +34,8 @@ class SVR(RegressorMixin, KernelEstimator):  # type: ignore[misc]
         cache_size: float = 200,
         max_iter: int = -1,
         warm_start: bool = False,
+        shrinking: bool = True,
+        verbose: bool = False,
     ) -> None:
         self.C = C
         self.epsilon = epsilon
@@ -45,13 +47,15 @@ class SVR(RegressorMixin, KernelEstimator):  # type: ignore[misc]
         self.cache_size = cache_size
         self.max_iter = max_iter
         self.warm_start = warm_start
+        self.shrinking = shrinking
+        self.verbose = verbose
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit to the (n, d) `X`, or to the (n, n) precomputed kernel."""
         self._check_settings()
         if not isinstance(self.epsilon, Real) or not 0 <= self.epsilon < np.inf or np.inf == self.C:
             raise PlosiveError("epsilon and C must be finite, and epsilon not negative")
-        X, y = validate_data(self, X, y, y_numeric=True, **ROWS)
+        X, y = validate_data(self, X, y, y_numeric=True, **self._accepted)
         weights = checked_weights(sample_weight, len(y))
         rows = np.flatnonzero(weights)
         problem = regression(rows, y[rows].astype(float), self.C * weights[rows], self.epsilon)
