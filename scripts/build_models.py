@@ -4,12 +4,15 @@ python scripts/build_models.py "$PLOSIVE_DATA/librispeech" [stop vowel ... vot]
 """
 
 import argparse
+import tempfile
 import time
 from dataclasses import replace
 from pathlib import Path
 
+from realign import realign
+
 from plosive.cli.console import progress_bar, say
-from plosive.io.corpus import find_utterances
+from plosive.io.corpus import Utterance, find_utterances
 from plosive.io.model_file import write_model
 from plosive.speech.corpus import read_truths
 from plosive.speech.detect import EVENTS, bundled_path
@@ -24,8 +27,7 @@ CREDIT = {
 }
 
 
-def build(name: str, corpus: Path) -> None:
-    utterances = find_utterances(corpus)
+def build(name: str, utterances: list[Utterance]) -> None:
     started = time.perf_counter()
     with progress_bar() as progress:
         if name == "vot":
@@ -42,5 +44,9 @@ if __name__ == "__main__":
     parser.add_argument("corpus", type=Path)
     parser.add_argument("names", nargs="*", default=NAMES, help=", ".join(NAMES))
     arguments = parser.parse_args()
-    for name in arguments.names:
-        build(name, arguments.corpus)
+    aligned = find_utterances(arguments.corpus)
+    with tempfile.TemporaryDirectory() as folder:
+        sharpened = realign(aligned, Path(folder))
+        for name in arguments.names:
+            # Bursts are located within their phones, which sharper boundaries do not help.
+            build(name, aligned if name in ("stop", "vot") else sharpened)

@@ -10,9 +10,13 @@ from plosive.detection.recipe import Recipe
 from plosive.detection.representation import Excerpt
 from plosive.detection.scoring import inside
 
-# The positive for a marked point is the strongest cue this near. Others up to twice as far
-# are too like it to be negatives.
+# The positive for a marked point is the strongest cue this near.
 _NEAR_MS = 7.5
+# So is every proposal this near. With one positive in a ragged burst, the probability would be
+# split between its clicks, and none would pass the threshold.
+_SAME_EVENT_MS = 12
+# Up to this far from an event, or from what is unknown, an instant is no safe negative.
+_DOUBTFUL_MS, _BESIDE_UNKNOWN_MS = 25, 15
 
 
 def stretches(pairs: object = ()) -> Array:
@@ -53,9 +57,10 @@ def labelled_instants(recipe: Recipe, excerpt: Excerpt, truth: Truth) -> tuple[A
         doubtful = inside(instants, truth.unknown)
         positive = inside(instants, truth.events)
     else:
-        doubtful = inside(instants, np.concatenate([truth.events, truth.unknown]), 2 * _NEAR_MS)
+        doubtful = inside(instants, truth.events, _DOUBTFUL_MS)
+        doubtful |= inside(instants, truth.unknown, _BESIDE_UNKNOWN_MS)
         cue = excerpt.at(recipe.cue, instants)[:, 0]
-        positive = np.zeros(len(instants), dtype=bool)
+        positive = inside(instants, truth.events, _SAME_EVENT_MS) & (recipe.least_cue is not None)
         best = best_within(instants, cue, truth.events + np.array([-_NEAR_MS, _NEAR_MS]))
         positive[best[best >= 0]] = True
     known = positive | ~doubtful

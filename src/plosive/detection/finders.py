@@ -13,7 +13,7 @@ from plosive.detection.sliding import strongest
 from plosive.svm._calibration import sigmoid
 
 # A change of label costs this much in log-probability, which is what keeps spans from flickering.
-_SWITCH_COST = 2.0
+_SWITCH_COST = 0.75
 # Each frame's label is decoded from this many frames on either side.
 _DECODING_FRAMES = 6
 

@@ -16,7 +16,7 @@ from plosive.detection.scoring import inside
 # Each round trusts a larger share of the expected events than the last.
 _TRUSTED = (0.6, 0.8, 0.9)
 # An expected event is kept unless it is among the faintest; a possible one must do better.
-_EXPECTED_QUANTILE = 0.05
+_EXPECTED_QUANTILE = 0.005
 _POSSIBLE_QUANTILE = 0.2
 # The cue keeps a vote, so that the rounds cannot drift to whatever else the windows share.
 _CUE_VOTE = 0.25

@@ -47,7 +47,6 @@ class Refiner:
 
     refine: Callable[["Excerpt", Array], Array]
     reach: Reach
-    longest_shift_ms: int
 
 
 @dataclass(frozen=True)

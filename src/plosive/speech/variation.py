@@ -4,13 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 from scipy import fft
+from scipy.ndimage import gaussian_filter1d
 
 from plosive._types import Array
 from plosive.detection.examples import Example, Truth, stretches
 from plosive.detection.recipe import Recipe
+from plosive.detection.scoring import inside
 from plosive.detection.stream import resample
 from plosive.speech.corpus import cut
-from plosive.speech.spectra import SAMPLE_RATE, SAMPLES_PER_MS
+from plosive.speech.spectra import SAMPLE_RATE, SAMPLES_PER_MS, decibels
 
 _NYQUIST = SAMPLE_RATE / 2
 
@@ -19,6 +21,8 @@ def vary(recipe: Recipe, example: Example, rng: np.random.Generator) -> Example:
     """A copy at another speed, through another channel, and sometimes cut into short clips."""
     if rng.random() < 0.02:
         return _background(recipe, example, rng)
+    if rng.random() < 0.7:
+        example = _expanded(recipe, example, rng)
     # Faster is further from 1 than slower, to reach the voices of children.
     speed = rng.uniform(0.86, 1.22)
     samples = resample(example.samples, round(SAMPLE_RATE * speed, -2), SAMPLE_RATE)
@@ -33,6 +37,20 @@ def vary(recipe: Recipe, example: Example, rng: np.random.Generator) -> Example:
     if rng.random() < 0.2:
         samples = _filtered(samples, _telephone(rng))
     return _opening(replace(example, samples=samples, truth=truth), recipe, rng)
+
+
+def _expanded(recipe: Recipe, example: Example, rng: np.random.Generator) -> Example:
+    """Soft sounds made softer, as they are before a compressor and close to the mouth."""
+    step = 5 * SAMPLES_PER_MS
+    starts = np.arange(0, len(example.samples), step)
+    levels = decibels(gaussian_filter1d(np.add.reduceat(example.samples**2, starts), 2))
+    gains = np.clip(levels - np.quantile(levels, 0.95), -25, 3) * rng.uniform(0, 0.4)
+    if recipe.wanted.classes == ("nasal",):
+        # A microphone at the lips hears up to 10 dB less of the nose than one across the desk.
+        nasal = inside(starts / SAMPLES_PER_MS, example.truth.events)
+        gains -= gaussian_filter1d(nasal * rng.uniform(0, 10), 2)
+    factors = np.interp(np.arange(len(example.samples)), starts + step / 2, 10 ** (gains / 20))
+    return replace(example, samples=example.samples * factors.astype(np.float32))
 
 
 def _background(recipe: Recipe, example: Example, rng: np.random.Generator) -> Example:
@@ -74,6 +92,8 @@ _Response = tuple[Array, Array]
 def _microphone(rng: np.random.Generator) -> _Response:
     gains = rng.normal(0, 4, 7)
     gains[0] -= rng.uniform(0, 15)
+    if rng.random() < 0.5:
+        gains[:3] -= np.array([1.5, 1.1, 0.3]) * rng.uniform(3, 14)
     return np.array([60, 200, 500, 1200, 2400, 4500, _NYQUIST]), gains
 
 
