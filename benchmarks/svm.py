@@ -1,6 +1,7 @@
 """Our SVM against scikit-learn's LIBSVM and Intel's oneDAL, on all cores.
 
-All get the same tolerance and cache. Name problems to run only those; --no-libsvm skips the slowest.
+All get the same tolerance and cache. Name problems to run only those.
+--no-libsvm skips the slowest peer.
 """
 
 import os

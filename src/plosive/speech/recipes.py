@@ -104,6 +104,6 @@ _SPAN_CLASSES = {event: Wanted(classes=(event,)) for event in OWN_VIEWS} | {
 }
 
 RECIPES = {"stop": _STOP, "stop-1999": _STOP_1999} | {
-    event: Recipe(event, views + CEPSTRAL_VIEWS, _SPAN_CLASSES[event])
+    event: Recipe(event, views + CEPSTRAL_VIEWS, _SPAN_CLASSES[event], copies=4)
     for event, views in OWN_VIEWS.items()
 }

@@ -15,10 +15,12 @@ _LAGS = np.arange(-8, -300, -2)
 _NEAR = int(np.count_nonzero(_LAGS >= -36))
 _UNDER_VOWEL_DB = 28
 _PERIODIC = 0.7
+# A bar this close to the vowel's level is voice even if it is rough.
+_LOUD_DB, _ROUGHLY_PERIODIC = 18, 0.45
 # Voicing starts afresh where it rises by this much.
 _STEP_DB = 12
-# Formants this close to the running peak come from an open mouth.
-_OPEN_DB = 22
+# Formants this close to the running peak, or to the bar itself, come from an open mouth.
+_OPEN_DB, _MUFFLED_DB = 22, 4
 _SHORTEST_MS = 20
 
 
@@ -44,7 +46,8 @@ def voice_bar(excerpt: Excerpt, bursts: Array, vowels: Array) -> VoiceBar:
     vowel = excerpt.at("voice-bar", vowels[:, None] + np.arange(5, 60, 3)).max(axis=1)
     # That track compares what follows an instant, so it is read earlier and later.
     earlier, later = (excerpt.at("repetition", instants + d)[..., 0] for d in (-14, -2))
-    voiced = (bar > vowel - _UNDER_VOWEL_DB) & (np.maximum(earlier, later) > _PERIODIC)
+    needed = np.where(bar > vowel - _LOUD_DB, _ROUGHLY_PERIODIC, _PERIODIC)
+    voiced = (bar > vowel - _UNDER_VOWEL_DB) & (np.maximum(earlier, later) > needed)
     voiced &= instants >= 0
 
     steps = np.arange(len(_LAGS))
@@ -55,9 +58,11 @@ def voice_bar(excerpt: Excerpt, bursts: Array, vowels: Array) -> VoiceBar:
     quiet[:, :-3] &= quiet[:, 1:-2] & quiet[:, 2:-1] & quiet[:, 3:]
     start = quiet.argmax(axis=1)
     run = steps < start[:, None]
-    formants = excerpt.at("outline", instants)[..., 2:5].max(axis=2)
-    is_open = (formants > -_OPEN_DB) & (_LAGS < -16) & (steps < start[:, None] - 6)
-    afresh = quiet.any(axis=1) & ~is_open.any(axis=1)
+    within = (_LAGS < -16) & (steps < start[:, None] - 6)
+    outline = np.where(within[..., None], excerpt.at("outline", instants), -np.inf).max(axis=1)
+    is_open = outline[:, 2:5].max(axis=1) > -_OPEN_DB
+    is_open |= outline[:, 1:5].max(axis=1) > outline[:, 0] - _MUFFLED_DB
+    afresh = quiet.any(axis=1) & ~is_open
     lead = -_LAGS[start] - 1.0
     prevoiced = afresh & (lead >= _SHORTEST_MS) & (voiced[:, :_NEAR].sum(axis=1) >= 4)
     prevoiced &= (voiced & run).sum(axis=1) >= 0.6 * start
