@@ -1,6 +1,7 @@
 """What the benchmarks share: the recordings, timing, and tables in Markdown."""
 
 import os
+import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
@@ -11,6 +12,13 @@ from plosive.speech.evaluate import scored_utterances
 
 # Designs are chosen on dialects 1 and 2 of TIMIT. The others only confirm.
 SEARCH_DIALECTS = ("dr1", "dr2")
+
+# A child inherits its parent's peak memory, so a small process starts the command.
+_WATCHER = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def data_folder() -> Path:
@@ -44,6 +52,13 @@ def seconds(work: Callable[[], object], repeats: int = 1) -> float:
         work()
         times.append(time.perf_counter() - started)
     return min(times)
+
+
+def cost_of(command: Sequence[object]) -> tuple[float, int]:
+    """The seconds that a command takes, and its peak memory. Linux only."""
+    started = time.perf_counter()
+    kilobytes = subprocess.check_output([sys.executable, "-c", _WATCHER, *map(str, command)])
+    return time.perf_counter() - started, int(kilobytes) // 1000
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

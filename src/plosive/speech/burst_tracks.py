@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from plosive._types import Array
-from plosive.detection.representation import Excerpt, Reach, Refiner, Track
+from plosive.detection.representation import Excerpt, Reach, Track
 from plosive.detection.sliding import delayed, sliding_max, sliding_mean
 from plosive.speech.spectra import (
     band_powers,
@@ -18,12 +18,6 @@ from plosive.speech.spectra import (
 
 # What lies further than this under the running peak is silence, be it hiss or digital zeros.
 DEPTH_DB = 65
-
-# A burst's onset is sought between these lags, as a step above the highest of so many ms.
-_FIRST_LAG, _LAST_LAG, _STEP_MEMORY = -12, 8, 12
-_STRONG_SHARE = 0.35
-# Transcribers put the mark just before the step, on the last quiet samples.
-_LEAD_MS = 1.5
 
 _PAPER_BANDS = box_filters(80, [(1, 8001), (3000, 8001)])
 _FINE_BANDS = box_filters(64, list(pairwise([0, 600, 1400, 2400, 3600, 5400, 8000])))
@@ -97,16 +91,6 @@ def _roughness(excerpt: Excerpt) -> Array:
     return np.hstack([crest, np.sqrt(sliding_max(excerpt["rise"], 5, 5)[::5])])
 
 
-def _burst_onset(excerpt: Excerpt, instants: Array) -> Array:
-    """The first strong step above 600 Hz near each instant: the first click of a ragged burst."""
-    lags = np.arange(_FIRST_LAG - _STEP_MEMORY - 1, _LAST_LAG + 2)
-    bands = excerpt.at("fine", lags[:, None] + instants)[:, :, 1:]
-    before = delayed(sliding_max(bands, _STEP_MEMORY - 1, 0), 2)
-    steps = np.maximum(delayed(bands, -1) - before, 0).mean(axis=2)[_STEP_MEMORY + 1 : -1]
-    strong = (steps == sliding_max(steps, 1, 1)) & (steps >= _STRONG_SHARE * steps.max(axis=0))
-    return np.asarray(instants + _FIRST_LAG + strong.argmax(axis=0) - _LEAD_MS)
-
-
 TRACKS = {
     "paper": Track(_paper, step_ms=1, width=3, reach=Reach(3, 3)),
     "coarse": Track(_coarse, step_ms=5, width=20, reach=Reach(13, 13)),
@@ -118,4 +102,3 @@ TRACKS = {
     "rise": Track(_rise, step_ms=1, width=1, reach=Reach(1504, 14)),
     "roughness": Track(_roughness, step_ms=5, width=3, reach=Reach(1509, 19)),
 }
-REFINERS = {"burst-onset": Refiner(_burst_onset, Reach(1540, 30))}

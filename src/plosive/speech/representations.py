@@ -4,11 +4,11 @@ Model files refer to tracks by name, so what a name measures never changes: add 
 """
 
 from plosive.detection.representation import Representation
-from plosive.speech import burst_tracks, frame_tracks
+from plosive.speech import burst_onset, burst_tracks, frame_tracks
 from plosive.speech.spectra import SAMPLE_RATE
 
 SPEECH = Representation(
     SAMPLE_RATE,
     tracks=burst_tracks.TRACKS | frame_tracks.TRACKS,
-    refiners=burst_tracks.REFINERS,
+    refiners=burst_onset.REFINERS,
 )

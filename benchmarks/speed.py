@@ -1,0 +1,88 @@
+"""The speed of detection against pocketsphinx's phone loop and against Python's own start-up.
+
+--long adds recordings of one and ten hours, which take 1.3 GB of scratch space.
+"""
+
+import os
+
+# Before NumPy loads: every comparison is of one core with one core.
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import soundfile
+from setting import cost_of, print_table, seconds, timit
+
+import plosive
+from plosive.io.audio import read_audio
+from plosive.speech.phone_loop import PhoneLoop
+
+RATE = 16_000
+PLOSIVE = [shutil.which("plosive", path=Path(sys.executable).parent)]
+
+
+def run(*command: object) -> None:
+    subprocess.run(list(map(str, command)), check=True, stdout=subprocess.DEVNULL)
+
+
+def throughput(sentences: list[np.ndarray]) -> Iterator[list[object]]:
+    """Each is given the same sentences, one at a time, with its models loaded."""
+    duration = sum(map(len, sentences)) / RATE
+    loop = PhoneLoop()
+    peer = seconds(lambda: [loop.decode(samples) for samples in sentences])
+    yield ["pocketsphinx's phone loop", f"{duration / peer:,.0f}×", "1×"]
+    works = {
+        "`detect`": plosive.detect,
+        "`detect --events all`": partial(plosive.detect, events="all"),
+        "`measure`": plosive.measure,
+    }
+    for name, work in works.items():
+        ours = seconds(lambda w=work: [w(samples, sample_rate=RATE) for samples in sentences], 5)
+        yield [name, f"{duration / ours:,.0f}×", f"{peer / ours:.1f}×"]
+
+
+def start_up(speech: np.ndarray, folder: Path) -> Iterator[list[object]]:
+    path = folder / "short.wav"
+    soundfile.write(path, speech[: 3 * RATE], RATE)
+    imports = seconds(partial(run, sys.executable, "-c", "import numpy, soundfile"), 15)
+    yield ['`python -c "import numpy, soundfile"`', imports, "1×"]
+    for command in ("detect", "measure"):
+        ours = seconds(partial(run, *PLOSIVE, command, path), 15)
+        yield [f"`plosive {command}` on 3 s", ours, f"{ours / imports:.1f}×"]
+
+
+def jobs(speech: np.ndarray, folder: Path) -> Iterator[list[object]]:
+    corpus = folder / "corpus"
+    corpus.mkdir()
+    for index in range(80):
+        soundfile.write(corpus / f"{index}.wav", speech[: 300 * RATE], RATE)
+    times = [seconds(partial(run, *PLOSIVE, "detect", corpus, "--jobs", n), 2) for n in (1, 2)]
+    for count, own in enumerate(times, 1):
+        yield [f"80 recordings of 5 min, `--jobs {count}`", own, f"{times[0] / own:.2f}×"]
+
+
+def long_files(speech: np.ndarray, folder: Path) -> Iterator[list[object]]:
+    path = folder / "long.wav"
+    for hours in (1, 10):
+        with soundfile.SoundFile(path, "w", RATE, 1) as file:
+            for _ in range(12 * hours):
+                file.write(speech[: 300 * RATE])
+        yield [f"{hours} h in one file", *cost_of([*PLOSIVE, "detect", path])]
+
+
+if __name__ == "__main__":
+    recordings = [read_audio(utterance.audio)[0] for utterance in timit()]
+    joined = np.concatenate(recordings)
+    print_table(["", "against real time", "against the phone loop"], throughput(recordings))
+    with tempfile.TemporaryDirectory() as scratch:
+        print_table(["", "seconds", "against the imports"], start_up(joined, Path(scratch)))
+        print_table(["", "seconds", "speed-up"], jobs(joined, Path(scratch)))
+        if "--long" in sys.argv:
+            print_table(["", "seconds", "peak memory, MB"], long_files(joined, Path(scratch)))

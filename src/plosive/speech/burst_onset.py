@@ -1,0 +1,49 @@
+"""The time at which a burst starts, once the detector has found it to within some milliseconds."""
+
+import numpy as np
+
+from plosive._types import Array
+from plosive.detection.representation import Excerpt, Reach, Refiner
+from plosive.detection.sliding import delayed, sliding_max
+
+# The levels are read at these lags from the instant found, and the onset is sought at some.
+_LAGS = np.arange(-30, 16)
+_SOUGHT = (_LAGS >= -14) & (_LAGS <= 8)
+# A step is a rise above the highest level of so many ms. It is strong if it reaches this share of
+# the highest step, and this many dB. What lies so far under the burst's peak does not show.
+_MEMORY_MS, _STRONG_SHARE, _STRONG_DB, _VISIBLE_DB = 12, 0.35, 5, 40
+# The rise is under way at this share of its height, and no further than this under its top.
+_RISEN_SHARE, _UNDER_TOP_DB = 0.55, 12
+# Transcribers put the mark just before the step, on the last quiet samples.
+_LEAD_MS = 1.5
+
+
+def _burst_onset(excerpt: Excerpt, instants: Array) -> Array:
+    """The mean of two estimates above 600 Hz, which agree on a clean burst.
+
+    A faint click before the release draws the first too early. A ragged burst delays the second.
+    """
+    bands = excerpt.at("fine", _LAGS[:, None] + instants)[:, :, 1:]
+    return np.asarray(instants + (_first_step(bands) + _half_rise(bands)) / 2 - _LEAD_MS)
+
+
+def _first_step(bands: Array) -> Array:
+    """`bands` is `(lags, bursts, bands)`."""
+    floor = bands[_SOUGHT.argmax() :].max(axis=0) - _VISIBLE_DB
+    bands = 10 * np.log10(10 ** (bands / 10) + 10 ** (floor / 10))
+    before = delayed(sliding_max(bands, _MEMORY_MS - 1, 0), 2)
+    steps = np.maximum(delayed(bands, -1) - before, 0).mean(axis=2)[_SOUGHT]
+    highest = steps.max(axis=0)
+    enough = np.minimum(np.maximum(_STRONG_SHARE * highest, _STRONG_DB), highest)
+    strong = (steps == sliding_max(steps, 1, 1)) & (steps >= enough)
+    return np.asarray(_LAGS[_SOUGHT][strong.argmax(axis=0)])
+
+
+def _half_rise(bands: Array) -> Array:
+    level, rising = bands.mean(axis=2), (_LAGS >= -12) & (_LAGS <= 10)
+    closure, top = np.median(level[: rising.argmax()], axis=0), level[rising].max(axis=0)
+    risen = np.maximum(closure + _RISEN_SHARE * (top - closure), top - _UNDER_TOP_DB)
+    return np.asarray(_LAGS[rising][(level[rising] >= np.minimum(risen, top)).argmax(axis=0)])
+
+
+REFINERS = {"burst-onset": Refiner(_burst_onset, Reach(1540, 30))}
