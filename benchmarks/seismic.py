@@ -33,7 +33,9 @@ def output(*arguments: object) -> str:
 def accuracy() -> Iterator[list[object]]:
     for task, options in TASKS.items():
         scores = json.loads(output("evaluate", CATALOGUE, "--json", *options))
-        recalls = ", ".join(f"{name} {own['recall']:.2f}" for name, own in scores["classes"].items())
+        recalls = ", ".join(
+            f"{name} {own['recall']:.2f}" for name, own in scores["classes"].items()
+        )
         guess = scores["largest_class"]["balanced_accuracy"]
         yield [task, scores["traces"], scores["balanced_accuracy"], guess, recalls]
 

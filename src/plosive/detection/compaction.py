@@ -7,54 +7,40 @@ import numpy as np
 from plosive._types import Array
 from plosive.svm._machine import Machine
 
-_STEPS = 4000
-_BATCH = 256
-_RATE = 0.03
+_STEPS = 80
+_STEPS_PER_SOLVE = 4
+# The longest step, as a share of the vectors' spread.
+_RATE = 0.1
+# Keeps the weights small where two vectors nearly meet.
+_RIDGE = 1e-4
 
 
-def compact(
-    machine: Machine, points: Array, positive: Array | None, count: int, rng: np.random.Generator
-) -> Machine:
-    """An RBF machine of `count` vectors that decides on `points` as `machine` does.
+def compact(machine: Machine, count: int, rng: np.random.Generator) -> Machine:
+    """An RBF machine of at most `count` vectors, whose w lies close to that of `machine`.
 
-    It starts from some support vectors, weighted by least squares, and moves both vectors and
-    weights downhill. Given labels, it aims half way between the machine and the right side of
-    the margin, and so learns from the points that were too many for the solver.
+    The distance in feature space bounds the change of every decision. Copying the decisions on
+    the training rows instead would hold only for speech like theirs.
     """
-    targets = machine.decision(points).astype(np.float32)
-    if positive is not None:
-        signs = np.where(positive, 1, -1).astype(np.float32)
-        targets += signs * np.maximum(1 - signs * targets, 0) / 2
-    points = (points - machine.centre).astype(np.float32)
-    vectors = machine.vectors[rng.choice(len(machine.vectors), count, replace=False)].copy()
-    some = rng.choice(len(points), min(len(points), 20_000), replace=False)
-    basis = machine.kernel(points[some], vectors)
-    centred = basis - basis.mean(axis=0)
-    gram = (centred.T @ centred).astype(np.float64)
-    gram += 0.01 * np.trace(gram) / count * np.eye(count)
-    weights = np.linalg.solve(gram, centred.T @ targets[some]).astype(np.float32)
-    bias = np.array([np.mean(targets[some] - basis @ weights)], np.float32)
-
-    sizes = (points.std(), abs(weights).mean(), 0.1)
-    descents = [_Adam(p, size) for p, size in zip((vectors, weights, bias), sizes, strict=True)]
-    for step in range(_STEPS):
-        batch = rng.integers(len(points), size=_BATCH)
-        basis = machine.kernel(points[batch], vectors)
-        errors = _errors(basis @ weights + bias, targets[batch])
-        pull = errors @ basis
-        towards = basis.T @ (points[batch] * errors[:, None]) - pull[:, None] * vectors
-        gradients = (weights[:, None] * towards, pull, errors.sum(keepdims=True))
-        rate = _RATE * min(step / 100, 1 - step / _STEPS)
-        for descent, gradient in zip(descents, gradients, strict=True):
-            descent.step(gradient, rate)
-    return replace(machine, vectors=vectors, weights=weights, bias=float(bias[0]))
+    if len(machine.vectors) <= count:
+        return machine
+    support, multipliers = machine.vectors.astype(np.float32), machine.weights.astype(np.float32)
+    vectors = support[np.argsort(-abs(multipliers) * rng.random(len(support)))[:count]]
+    descent = _Adam(vectors, support.std())
+    for step in range(_STEPS + 1):
+        own, across = machine.kernel(vectors, vectors), machine.kernel(vectors, support)
+        if step % _STEPS_PER_SOLVE == 0:
+            best = np.linalg.solve(own + _RIDGE * np.eye(count), across @ multipliers)
+            weights = best.astype(np.float32)
+        own *= weights
+        across *= multipliers
+        slopes = _slopes(own, vectors, vectors) - _slopes(across, support, vectors)
+        descent.step(weights[:, None] * slopes, _RATE * min((step + 1) / 5, 1 - step / _STEPS))
+    return replace(machine, vectors=vectors, weights=weights)
 
 
-def _errors(values: Array, targets: Array) -> Array:
-    """How far past the margin a point lies matters little, so that error counts a tenth."""
-    errors: Array = values - targets
-    errors[(values * targets > 0) & (np.minimum(abs(values), abs(targets)) > 1)] *= 0.1
-    return errors
+def _slopes(terms: Array, sources: Array, points: Array) -> Array:
+    """Up to a factor, the gradient at each point of a sum of Gaussians around `sources`."""
+    return np.asarray(terms @ sources - terms.sum(axis=1, keepdims=True) * points)
 
 
 class _Adam:

@@ -12,7 +12,7 @@ from plosive.svm._fit import fit_machine
 from plosive.svm._machine import Kernel, Machine
 
 _LINEAR_ROWS = 8_000
-_KERNEL_ROWS = 30_000
+_KERNEL_ROWS = 80_000
 # The linear stage only ranks, so it is kept simple.
 _GATE_C = 0.02
 # The share of positives that the linear stage may turn away.
@@ -79,10 +79,7 @@ def fit_cascade(
     some = _at_most(np.arange(len(points)), _KERNEL_ROWS, rng)
     kernel = Kernel("rbf", recipe.gamma / max(float(points[some].var(axis=0).sum()), 1e-9))
     machine = fit_machine(points[some], positive[some], kernel=kernel, C=recipe.C, tol=_TOLERANCE)
-    if len(machine.vectors) > recipe.vectors:
-        labels = positive if len(some) < len(points) else None
-        machine = compact(machine, points, labels, recipe.vectors, rng)
-    return Cascade(axes.on_inputs(linear, cut), axes.matrix, machine)
+    return Cascade(axes.on_inputs(linear, cut), axes.matrix, compact(machine, recipe.vectors, rng))
 
 
 def fit_ranker(points: Array, positive: Array, rng: np.random.Generator) -> Machine:

@@ -23,6 +23,8 @@ FEWEST_EVENTS = 10
 _FOLDS = 5
 # Further folds are held out only until this many events have been scored.
 _CALIBRATION_EVENTS = 600
+# A large corpus has variety of its own, and gets fewer copies.
+_COPIED_SECONDS = 4 * 3600
 _MAX_ROWS = 500_000
 _MAX_TABLE_BYTES = 1_200_000_000
 # Peaks scoring below this, outside the margin, say nothing about where the threshold belongs.
@@ -111,12 +113,14 @@ def _tabulate(
         np.empty((capacity, width), np.float32), np.empty(capacity, bool), np.empty(capacity, int)
     )
 
+    recorded = sum(len(example.samples) for example in examples)
+    copies = min(recipe.copies, _COPIED_SECONDS * representation.sample_rate // recorded)
+
     def versions(example: Example) -> Iterator[Example]:
         yield example
-        yield from (vary(example, rng) for _ in range(recipe.copies))
+        yield from (vary(example, rng) for _ in range(copies))
 
-    filled = 0
-    samples_left = sum(len(example.samples) for example in examples) * (1 + recipe.copies)
+    filled, samples_left = 0, recorded * (1 + copies)
     for index, (example, fold) in enumerate(zip(examples, folds, strict=True)):
         progress("Measuring the audio", index, len(examples))
         for version in versions(example):

@@ -25,6 +25,8 @@ _STOP = Recipe(
     "stop",
     views=(
         View("fine", (-8, -6, -4, -2, -1, 0, 1, 2, 3, 4, 6, 8, 11, 14), "closure", (-25, 50), 0.6),
+        View("fine", (-20, -14, -9, -5, -2, 1, 3, 6, 10, 14, 19, 25), "level", (-DEPTH_DB, 5), 0.7),
+        View("coarse", (-55, -40, -25, -12, 12, 25, 45, 70), "coarse", (-40, 40), 0.8),
         View("coarse", (-55, -40, -25, -12, 0, 10, 20, 32, 45, 60, 80), "level", (-DEPTH_DB, 0)),
         View("coarse", (-170, -130, -100, -75, -40, -15, 10, 30, 55, 80), "band-peak", (-55, 0)),
         View("coarse", (-35, -15), "band-floor", (0, 25)),
@@ -36,9 +38,8 @@ _STOP = Recipe(
     least_cue=2.0,
     refiner="burst-onset",
     components=192,
-    C=2.0,
-    vectors=1536,
-    copies=4,
+    vectors=512,
+    copies=10,
 )
 
 # What any sound class can use: cepstra, less the speaker's own.

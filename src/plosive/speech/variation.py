@@ -21,22 +21,31 @@ def vary(recipe: Recipe, example: Example, rng: np.random.Generator) -> Example:
     """A copy at another speed, through another channel, and sometimes cut into short clips."""
     if rng.random() < 0.02:
         return _background(recipe, example, rng)
+    # Few recordings suffer everything, and brief events are the first to drown in it.
+    if recipe.finds_points and rng.random() < 0.3:
+        return _at_another_speed(example, rng)
     if rng.random() < 0.7:
         example = _expanded(recipe, example, rng)
-    # Faster is further from 1 than slower, to reach the voices of children.
-    speed = rng.uniform(0.86, 1.22)
-    samples = resample(example.samples, round(SAMPLE_RATE * speed, -2), SAMPLE_RATE)
-    stretch = len(samples) / len(example.samples)
-    truth = example.truth.retimed(lambda times: times * stretch)
-    samples = _filtered(samples, _microphone(rng), _room(rng) if rng.random() < 0.15 else None)
+    example = _at_another_speed(example, rng)
+    samples = _filtered(
+        example.samples, _microphone(rng), _room(rng) if rng.random() < 0.15 else None
+    )
     if rng.random() < 0.6:
         noise = _noise(len(samples), rng)
-        samples += noise * (samples.std() * 10 ** (-rng.uniform(14, 45) / 20))
+        samples += noise * (samples.std() * 10 ** (-rng.uniform(12, 40) / 20))
     elif rng.random() < 0.25:
         samples = _gated(samples, rng)
     if rng.random() < 0.2:
         samples = _filtered(samples, _telephone(rng))
-    return _opening(replace(example, samples=samples, truth=truth), recipe, rng)
+    return _opening(replace(example, samples=samples), recipe, rng)
+
+
+def _at_another_speed(example: Example, rng: np.random.Generator) -> Example:
+    # Faster is further from 1 than slower, to reach the voices of children.
+    speed = rng.uniform(0.86, 1.22)
+    samples = resample(example.samples, round(SAMPLE_RATE * speed, -2), SAMPLE_RATE)
+    stretch = len(samples) / len(example.samples)
+    return replace(example, samples=samples, truth=example.truth.retimed(lambda t: t * stretch))
 
 
 def _expanded(recipe: Recipe, example: Example, rng: np.random.Generator) -> Example:

@@ -132,8 +132,7 @@ def fit_judge(
     for positive in answers.T:
         machine = fit_machine(points[~held], positive[~held], kernel=kernel, C=recipe.C, tol=0.02)
         slope, offset = fit_sigmoid(machine.decision(points[held]), positive[held])
-        if len(machine.vectors) > recipe.vectors:
-            machine = compact(machine, points, positive, recipe.vectors, rng)
+        machine = compact(machine, recipe.vectors, rng)
         weights = (machine.weights * slope).astype(np.float32)
         machines.append(replace(machine, weights=weights, bias=machine.bias * slope + offset))
     return Judge(question, axes.centre, axes.matrix, tuple(machines))
