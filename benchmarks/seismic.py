@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import obspy
-from setting import data_folder, cost_of, print_table
+from setting import cost_of, data_folder, print_table
 
 SEISMIC = [sys.executable, "-m", "plosive", "seismic"]
 CATALOGUE = data_folder() / "seismic-baker" / "labels.csv"

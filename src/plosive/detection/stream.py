@@ -18,15 +18,18 @@ _LIVE_STEP_MS = 4
 _RESAMPLER_REACH = 104
 
 
-def resample(samples: Array, rate: float, new_rate: float) -> Array:
-    """`samples` at another rate, less any constant offset."""
-    if rate == new_rate:
+def resample(samples: Array, rate: int, new_rate: int) -> Array:
+    """`samples` at another rate."""
+    if rate == new_rate or not len(samples):
         return samples
     import soxr
 
     # The resampler takes silence to lie beyond the ends, which would make an offset a click.
-    resampled: Array = soxr.resample(samples - samples.mean(), rate, new_rate)
-    return resampled
+    # So the ends are held, for a time that is a whole number of samples at both rates.
+    common = math.gcd(rate, new_rate)
+    held, new_held = (own // common * math.ceil(common / 50) for own in (rate, new_rate))
+    resampled: Array = soxr.resample(np.pad(samples, held, mode="edge"), rate, new_rate)
+    return resampled[new_held:-new_held]
 
 
 class EventStream:

@@ -21,7 +21,8 @@ DEPTH_DB = 65
 
 _PAPER_BANDS = box_filters(80, [(1, 8001), (3000, 8001)])
 _FINE_BANDS = box_filters(64, list(pairwise([0, 600, 1400, 2400, 3600, 5400, 8000])))
-_COARSE_BANDS = mel_filters(256, 20, 0, 7600)
+# Each band hears a trace of all the others, so that an empty one holds no mere rounding noise.
+_COARSE_BANDS = mel_filters(256, 20, 0, 7600) + np.float32(1e-9)
 _HALVES = np.kron(np.eye(2), np.full((3, 1), 1 / 3)).astype(np.float32)
 _MEAN = np.full((6, 1), 1 / 6, dtype=np.float32)
 

@@ -43,7 +43,7 @@ def vary(recipe: Recipe, example: Example, rng: np.random.Generator) -> Example:
 def _at_another_speed(example: Example, rng: np.random.Generator) -> Example:
     # Faster is further from 1 than slower, to reach the voices of children.
     speed = rng.uniform(0.86, 1.22)
-    samples = resample(example.samples, round(SAMPLE_RATE * speed, -2), SAMPLE_RATE)
+    samples = resample(example.samples, 100 * round(SAMPLE_RATE * speed / 100), SAMPLE_RATE)
     stretch = len(samples) / len(example.samples)
     return replace(example, samples=samples, truth=example.truth.retimed(lambda t: t * stretch))
 

@@ -58,7 +58,8 @@ def adapt(
     biases = np.median(errors, axis=1)
     left = abs(errors - biases[:, None])
     best = left.clip(max=_WORST_MS).mean(axis=1).argmin()
-    onset = replace(_joined(base, lessons, rng), says=says[best], shift_ms=-float(biases[best]))
+    onset_shift = base.shift_ms - float(biases[best])
+    onset = replace(_joined(base, lessons, rng), says=says[best], shift_ms=onset_shift)
     shift = round(float(np.clip(1000 * np.median(shifts), -LONGEST_SHIFT_MS, LONGEST_SHIFT_MS)), 1)
     provenance = {
         "tokens": len(lessons),

@@ -52,13 +52,7 @@ def syllable(
         level = loudness * _gain(rng, -20, -5)
         _add_voice_bar(samples, voice, burst - lead_ms, onset, level, rng.uniform(100, 900), rng)
     samples += rng.standard_normal(len(samples), np.float32) * loudness * _gain(rng, -65, -45)
-    token = Token(
-        burst,
-        vowel=onset,
-        closure=np.nan if pause else closure,
-        voice_follows=True,
-        after_pause=pause,
-    )
+    token = Token(burst, vowel=onset, closure=np.nan if pause else closure, after_pause=pause)
     return Lesson(samples * np.float32(0.5 / abs(samples).max()), (token,), f"{f0:.3f} Hz")
 
 

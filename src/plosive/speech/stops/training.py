@@ -1,6 +1,7 @@
 """Training a whole VOT model from forced alignments and synthetic syllables."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,6 +17,8 @@ from plosive.speech.stops.synthesis import syllable
 
 _SYLLABLES = 3000
 _COPIES = 3
+# The filters that label voicing ring before it starts, so people mark it this much later.
+_ONSET_SHIFT_MS = 1.5
 
 # Each judge's question, and a token's answer to it: one truth for each machine, or None.
 _JUDGES: dict[str, tuple[Question, Callable[[Token], Sequence[bool | None]]]] = {
@@ -33,18 +36,19 @@ def train_vot_model(
     rng = np.random.default_rng(seed)
     progress("Labelling stops", 0, 4)
     spoken = aligned_lessons(utterances, rng)
-    made = [lesson.varied(rng) for lesson in _syllables(rng)]
     real = with_copies(spoken, _COPIES, rng)
+    both = real + [lesson.varied(rng) for lesson in _syllables(rng)]
     progress("Learning voicing onsets", 1, 4)
-    onset = fit_boundary(recipes.VOICING_ONSET, real + made, lambda t: (t.burst, t.vowel), rng)
+    onset = fit_boundary(recipes.VOICING_ONSET, both, lambda t: (t.burst, t.vowel), rng)
+    onset = replace(onset, shift_ms=_ONSET_SHIFT_MS)
     progress("Learning closures and vowels", 2, 4)
     closure = fit_boundary(recipes.CLOSURE_START, real, lambda t: (t.burst, t.closure), rng)
     vowel_end = fit_boundary(recipes.VOWEL_END, real, lambda t: (t.vowel, t.vowel_end), rng)
     progress("Learning classes", 3, 4)
-    tokens = [token for lesson in real for token in lesson.tokens]
-    speakers = np.array([lesson.speaker for lesson in real for _ in lesson.tokens])
+    tokens = [token for lesson in both for token in lesson.tokens]
+    speakers = np.array([lesson.speaker for lesson in both for _ in lesson.tokens])
     judges = {}
-    for (name, (question, answer)), inputs in zip(_JUDGES.items(), _seen(real, onset), strict=True):
+    for (name, (question, answer)), inputs in zip(_JUDGES.items(), _seen(both, onset), strict=True):
         answers = np.array([answer(token) for token in tokens], dtype=float)
         known = ~np.isnan(answers[:, 0])
         judges[name] = fit_judge(question, inputs[known], answers[known] > 0, speakers[known], rng)

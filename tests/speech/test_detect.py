@@ -1,0 +1,126 @@
+from itertools import pairwise
+
+import numpy as np
+import pytest
+import soxr
+
+import plosive
+from plosive.io.audio import read_audio
+from plosive.speech.detect import EVENTS, MODELS
+from plosive.speech.stops.synthesis import syllable
+
+RATE = 16_000
+
+
+def times(events):
+    return np.array([event.start for event in events])
+
+
+@pytest.mark.parametrize("kind", ["zeros", "offset", "white", "brown", "hum"])
+def test_steady_sounds_hold_no_stop(kind):
+    noise = np.random.default_rng(0).normal(0, 0.01, 20 * RATE)
+    samples = {
+        "zeros": 0 * noise,
+        "offset": 0 * noise + 0.3,
+        "white": noise,
+        "brown": np.convolve(noise, 0.98 ** np.arange(300))[300:-300],
+        "hum": np.sin(2 * np.pi * 50 * np.arange(len(noise)) / RATE) / 10 + noise / 100,
+    }[kind]
+    assert plosive.detect(samples, sample_rate=RATE) == []
+
+
+@pytest.mark.parametrize(
+    "word",
+    [{"lag_ms": 70}, {"lag_ms": 12}, {"lag_ms": 10, "lead_ms": 90}],
+    ids=["aspirated", "unaspirated", "prevoiced"],
+)
+def test_isolated_words_in_studio_silence(word):
+    rng, found = np.random.default_rng(0), 0
+    for _ in range(20):
+        lesson = syllable(rng, pause=True, **word)
+        bursts = 1000 * times(plosive.detect(np.pad(lesson.samples, 1600), sample_rate=RATE))
+        found += (abs(bursts - 100 - lesson.tokens[0].burst) <= 5).sum() == 1
+    assert found >= 14
+
+
+def test_a_stop_at_the_very_start_of_a_short_clip(speech):
+    samples, rate = speech
+    clear = [e.start for e in plosive.detect(samples, sample_rate=rate) if e.probability > 0.9]
+    clips = [samples[round((time - 0.015) * rate) :][: rate // 10] for time in clear]
+    found = [(abs(times(plosive.detect(c, sample_rate=rate)) - 0.015) < 0.005).any() for c in clips]
+    assert len(found) >= 5
+    assert np.mean(found) >= 0.7
+
+
+def test_a_door_slam_changes_nothing_seconds_away(speech):
+    samples, rate = speech
+    quiet = np.pad(samples / 30, (3 * rate, 0))
+    slammed = quiet.copy()
+    slammed[1000:3000] = np.random.default_rng(0).uniform(-1, 1, 2000)
+    calm, disturbed = (times(plosive.detect(x, sample_rate=rate)) for x in (quiet, slammed))
+    assert len(calm) > 5
+    assert disturbed[disturbed > 2].tolist() == calm.tolist()
+
+
+def test_a_lower_threshold_only_adds_events(example):
+    few, many = (plosive.detect(example, threshold=threshold) for threshold in (0.9, 0.05))
+    assert set(few) < set(many)
+    assert min(event.probability for event in few) >= 0.9
+
+
+def test_manner_leaves_no_gap_and_no_span_overlaps_its_neighbour(speech):
+    samples, rate = speech
+    events = plosive.detect(samples, sample_rate=rate, events="all")
+    manner = [event for event in events if event.event.startswith("manner:")]
+    assert (manner[0].start, manner[-1].end) == (0, len(samples) / rate)
+    assert all(a.end == b.start and a.event != b.event for a, b in pairwise(manner))
+    for name in EVENTS[1:]:
+        own = [event for event in events if event.event == name]
+        assert own == plosive.detect(samples, sample_rate=rate, events=name) != []
+        assert all(a.start < a.end < b.start for a, b in pairwise(own))
+
+
+def test_score_tracks_are_what_events_are_picked_from(example):
+    tracks = plosive.score_tracks(example, events="stop,vowel")
+    assert np.allclose(np.diff(tracks["vowel"].times), 0.01)
+    for event in plosive.detect(example):
+        near = abs(tracks["stop"].times - event.start) < 0.02
+        assert tracks["stop"].probabilities[near].max() >= event.probability - 1e-6 > 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ({"source": np.zeros(99)}, "need a sample_rate"),
+        ({"source": "a.wav", "sample_rate": RATE}, "states its own rate"),
+        ({"source": np.zeros(99), "sample_rate": 4000}, "4000"),
+        ({"source": np.full(99, np.nan), "sample_rate": RATE}, "NaN"),
+        ({"source": "a.wav", "events": "click"}, "choose from stop, vowel"),
+        ({"source": "a.wav", "threshold": 2}, "between 0 and 1"),
+    ],
+)
+def test_bad_arguments_name_their_cause(arguments, cause):
+    with pytest.raises(plosive.PlosiveError, match=cause):
+        plosive.detect(**arguments)
+
+
+def test_the_bundled_models_are_small():
+    assert sum(path.stat().st_size for path in MODELS.glob("*.model")) < 15e6
+
+
+def test_the_bundled_models_on_speech_that_they_never_heard(data):
+    scores = plosive.evaluate(data / "timit-sample", events="all")
+    assert scores["stop"]["references"] == 528
+    assert scores["stop"]["within_5_ms"] >= 0.8
+    assert scores["stop"]["calibration_error"] < 0.05
+    assert scores["manner"]["accuracy"] >= 0.78
+    for event, least in {"stop": 0.83, "vowel": 0.84, "nasal": 0.68, "fricative": 0.79}.items():
+        assert scores[event]["f1"] >= least, event
+
+
+def test_rate_and_level_hardly_move_real_bursts(data):
+    samples, rate = read_audio(data / "timit-sample" / "dr1-fvmh0" / "sx206.wav")
+    plain = times(plosive.detect(samples, sample_rate=rate, threshold=0.8))
+    changed = times(plosive.detect(soxr.resample(samples, rate, 44_100) / 10, sample_rate=44_100))
+    assert len(plain)
+    assert abs(plain[:, None] - changed).min(axis=1).max() <= 0.002
