@@ -10,6 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from realign import realign
+from syllables import word_lists
 
 from plosive.cli.console import progress_bar, say
 from plosive.io.corpus import Utterance, find_utterances
@@ -27,13 +28,16 @@ CREDIT = {
 }
 
 
-def build(name: str, utterances: list[Utterance]) -> None:
+def build(name: str, utterances: list[Utterance], scratch: Path) -> None:
     started = time.perf_counter()
     with progress_bar() as progress:
         if name == "vot":
             file = train_vot_model(utterances, progress=progress).to_file()
         else:
             truths = read_truths(utterances, RECIPES[name])
+            if name == "stop":
+                words, bursts = word_lists(scratch)
+                utterances, truths = [*utterances, *words], [*truths, *bursts]
             file = learn(RECIPES[name], utterances, truths, progress=progress).to_file()
     write_model(bundled_path(name), replace(file, provenance={**file.provenance, **CREDIT}))
     say(f"{name}: {time.perf_counter() - started:.0f} s, {file.provenance}")
@@ -49,4 +53,4 @@ if __name__ == "__main__":
         sharpened = realign(aligned, Path(folder))
         for name in arguments.names:
             # Bursts are located within their phones, which sharper boundaries do not help.
-            build(name, aligned if name in ("stop", "vot") else sharpened)
+            build(name, aligned if name in ("stop", "vot") else sharpened, Path(folder))

@@ -12,12 +12,20 @@ from plosive.detection.recipe import Recipe
 from plosive.detection.scoring import inside
 from plosive.detection.stream import resample
 from plosive.speech.corpus import cut
+from plosive.speech.isolation import isolated
 from plosive.speech.spectra import SAMPLE_RATE, SAMPLES_PER_MS, decibels
 
 _NYQUIST = SAMPLE_RATE / 2
 
 
 def vary(recipe: Recipe, example: Example, rng: np.random.Generator) -> Example:
+    """An altered copy, which for point events is sometimes broken up into isolated words."""
+    if recipe.finds_points and rng.random() < 0.35:
+        example = isolated(example, rng)
+    return altered(recipe, example, rng)
+
+
+def altered(recipe: Recipe, example: Example, rng: np.random.Generator) -> Example:
     """A copy at another speed, through another channel, and sometimes cut into short clips."""
     if rng.random() < 0.02:
         return _background(recipe, example, rng)

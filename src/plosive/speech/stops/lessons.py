@@ -16,7 +16,7 @@ from plosive.speech.spectra import SAMPLES_PER_MS
 from plosive.speech.stops.boundary import Boundary, Search
 from plosive.speech.stops.judge import Judge, Question
 from plosive.speech.stops.tracks import STOPS
-from plosive.speech.variation import vary
+from plosive.speech.variation import altered
 from plosive.svm._calibration import fit_sigmoid
 from plosive.svm._fit import fit_machine
 from plosive.svm._machine import Kernel
@@ -68,7 +68,7 @@ class Lesson:
         ruler = len(self.samples) / SAMPLES_PER_MS - 10
         bursts = stretches([(token.burst, token.burst) for token in self.tokens])
         truth = Truth(bursts, possible=stretches([(ruler, ruler + 1)]))
-        copy = vary(RECIPES["stop"], Example(self.samples, truth, self.speaker), rng)
+        copy = altered(RECIPES["stop"], Example(self.samples, truth, self.speaker), rng)
         moved = (
             token.retimed(end - start, start - ruler * (end - start))
             for start, end in copy.truth.possible
