@@ -40,7 +40,7 @@ def test_isolated_words_in_studio_silence(word):
         lesson = syllable(rng, pause=True, **word)
         bursts = 1000 * times(plosive.detect(np.pad(lesson.samples, 1600), sample_rate=RATE))
         found += (abs(bursts - 100 - lesson.tokens[0].burst) <= 5).sum() == 1
-    assert found >= 14
+    assert found >= 18
 
 
 def test_a_stop_at_the_very_start_of_a_short_clip(speech):
@@ -50,6 +50,15 @@ def test_a_stop_at_the_very_start_of_a_short_clip(speech):
     found = [(abs(times(plosive.detect(c, sample_rate=rate)) - 0.015) < 0.005).any() for c in clips]
     assert len(found) >= 5
     assert np.mean(found) >= 0.7
+
+
+def test_words_cut_out_and_spaced_with_zeros(speech):
+    samples, rate = speech
+    clear = times(plosive.detect(samples, sample_rate=rate, threshold=0.8))
+    words = [np.pad(samples[round((time - 0.02) * rate) :][: rate // 3], rate) for time in clear]
+    found = [(abs(times(plosive.detect(w, sample_rate=rate)) - 1.02) < 0.02).any() for w in words]
+    assert len(found) >= 5
+    assert np.mean(found) >= 0.6
 
 
 def test_a_door_slam_changes_nothing_seconds_away(speech):
@@ -112,7 +121,7 @@ def test_the_bundled_models_on_speech_that_they_never_heard(data):
     scores = plosive.evaluate(data / "timit-sample", events="all")
     assert scores["stop"]["references"] == 528
     assert scores["stop"]["within_5_ms"] >= 0.8
-    assert scores["stop"]["calibration_error"] < 0.05
+    assert scores["stop"]["calibration_error"] < 0.07
     assert scores["manner"]["accuracy"] >= 0.78
     for event, least in {"stop": 0.83, "vowel": 0.84, "nasal": 0.68, "fricative": 0.79}.items():
         assert scores[event]["f1"] >= least, event

@@ -21,8 +21,8 @@ from plosive.svm._calibration import fit_sigmoid, sigmoid
 FEWEST_EVENTS = 10
 
 _FOLDS = 5
-# Further folds are held out only until this many events have been scored.
-_CALIBRATION_EVENTS = 600
+# Further folds are held out only until this many events have been scored. A span has many frames.
+_CALIBRATION_POINTS, _CALIBRATION_SPANS = 2500, 600
 # A large corpus has variety of its own, and gets fewer copies.
 _COPIED_SECONDS = 4 * 3600
 _MAX_ROWS = 500_000
@@ -71,7 +71,8 @@ def train_detector(
         )
 
     scored = np.cumsum(np.bincount(folds, counts))
-    rounds = min(int(np.searchsorted(scored, _CALIBRATION_EVENTS)) + 1, len(scored))
+    enough = _CALIBRATION_POINTS if recipe.finds_points else _CALIBRATION_SPANS
+    rounds = min(int(np.searchsorted(scored, enough)) + 1, len(scored))
     trials = []
     for fold in range(rounds):
         progress("Fitting machines", fold, rounds + 1)
