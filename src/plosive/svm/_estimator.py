@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterable, Sequence
 from copy import copy
+from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any, TypeVar
 
@@ -15,7 +16,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from plosive._errors import PlosiveError
 from plosive._types import Array
-from plosive.svm._fit import build_machine, expansion
+from plosive.svm._fit import expansion, fastest_machine
 from plosive.svm._gram import CallableGram, Gram, KernelGram, call_kernel
 from plosive.svm._kernels import ROWS, KernelChoice, make_gram
 from plosive.svm._problem import Problem, Solution
@@ -112,9 +113,8 @@ class KernelEstimator(BaseEstimator):  # type: ignore[misc]
         self._function = gram.function if isinstance(gram, CallableGram) else None
         self._machine = None
         if isinstance(gram, KernelGram):
-            single = all(solution.precision is np.float32 for solution in solutions)
-            dtype = np.float32 if single else np.float64
-            self._machine = build_machine(gram, support, weights, self.intercept_, dtype)
+            machine = fastest_machine(gram, support, weights, self.intercept_, self.tol)
+            self._machine = replace(machine, kernel=gram.compiled)
             if self.kernel == "linear":
                 self.intercept_ = self.intercept_ - self._machine.vectors @ gram.centre
 

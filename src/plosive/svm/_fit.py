@@ -39,7 +39,7 @@ def fit_machine(
     problem = classification(rows, positive[rows], costs[rows], squared=False)
     solution = solve(gram, problem, tol=tol, cache_size=cache_size)
     support, weights = expansion([solution])
-    return build_machine(gram, support, weights[:, 0], solution.bias, X.dtype.type)
+    return _build_machine(gram, support, weights[:, 0], solution.bias, X.dtype.type)
 
 
 def pair_problems(
@@ -63,7 +63,19 @@ def expansion(solutions: Sequence[Solution]) -> tuple[Array, Array]:
     return support, weights
 
 
-def build_machine(
+def fastest_machine(
+    gram: KernelGram, support: Array, weights: Array, bias: Array, tol: float = 1e-3
+) -> Machine:
+    """In single precision, if that keeps the decisions on a sample of rows within `tol` / 2."""
+    exact = _build_machine(gram, support, weights, bias, np.float64)
+    if gram.precision is np.float64:
+        return exact
+    quick = _build_machine(gram, support, weights, bias, np.float32)
+    probe = gram.X[:: len(gram.X) // 200]
+    return quick if abs(quick.decision(probe) - exact.decision(probe)).max() <= tol / 2 else exact
+
+
+def _build_machine(
     gram: KernelGram, support: Array, weights: Array, bias: float | Array, dtype: type
 ) -> Machine:
     """The machine of an expansion. A linear one collapses to its normal vectors."""

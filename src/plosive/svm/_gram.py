@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from dataclasses import astuple
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from scipy.sparse import issparse
 
 from plosive._errors import PlosiveError
 from plosive._types import Array
+from plosive.svm._exponential import CompiledKernel
 from plosive.svm._machine import TILE_COLUMNS, TILE_ROWS, Kernel
 from plosive.svm._threads import Spread, serially, slices
 
@@ -80,7 +82,7 @@ class KernelGram(Gram):
 
     def __init__(self, X: Array, kernel: Kernel) -> None:
         self.X = X
-        self.kernel = kernel
+        self.kernel, self.compiled = kernel, CompiledKernel(*astuple(kernel))
         mean = X.mean(axis=0, dtype=np.float64) if kernel.ignores_origin else np.zeros(X.shape[1])
         self.centre: Array = mean.astype(X.dtype)
         parts = (self.points(part, np.float64) for part in slices(len(X), 4096))
@@ -113,7 +115,7 @@ class KernelGram(Gram):
         return self.kernel.right(self.points(columns, dtype))
 
     def tile(self, left: Array, right: Array) -> Array:
-        return self.kernel.finish(left @ right.T)
+        return self.compiled.finish(left @ right.T)
 
     def features(self, rows: Array) -> Array | None:
         return self.points(rows, np.float64) if self.kernel.name == "linear" else None

@@ -19,7 +19,9 @@ TILE_ROWS = 384
 TILE_COLUMNS = 384
 
 # Multiply-adds below which starting threads costs more than it saves.
-_WORTH_THREADS = 2e8
+_WORTH_THREADS = 1.5e8
+# What finishing and summing one kernel value costs, in multiply-adds.
+_FINISHING = 20
 
 
 @dataclass(frozen=True)
@@ -112,7 +114,8 @@ class Machine:
             centred = (X[rows] - self.centre).astype(self.vectors.dtype, copy=False)
             values[rows] = self._expand(self.kernel.left(centred))
 
-        with all_cores(wanted=len(X) * self.vectors.size > _WORTH_THREADS) as spread:
+        work = len(X) * len(self.vectors) * (X.shape[1] + _FINISHING)
+        with all_cores(wanted=work > _WORTH_THREADS) as spread:
             spread(evaluate, slices(len(X), TILE_ROWS if len(self.vectors) > 16 else 4096))
         values += self.bias
         return values

@@ -35,7 +35,6 @@ class Solution:
     residual: Array
     steps: int
     converged: bool
-    precision: type
 
     @property
     def bias(self) -> float:

@@ -11,7 +11,7 @@ from plosive._errors import PlosiveError
 from plosive._types import Array, Progress, no_progress
 from plosive.svm._calibration import couple, fit_pair_sigmoids, sigmoid
 from plosive.svm._classifier import MAX_CLASSES, Classifier
-from plosive.svm._fit import build_machine, expansion, pair_problems
+from plosive.svm._fit import expansion, fastest_machine, pair_problems
 from plosive.svm._gram import KernelGram
 from plosive.svm._machine import Kernel, Machine
 from plosive.svm._solver import solve
@@ -156,8 +156,7 @@ class _Data:
             solved = [solve(gram, p, start=s) for p, s in zip(problems, starts, strict=True)]
             starts = [solution.beta for solution in solved]
             biases = np.array([solution.bias for solution in solved])
-            single = all(solution.precision is np.float32 for solution in solved)
-            yield build_machine(gram, *expansion(solved), biases, np.float32 if single else float)
+            yield fastest_machine(gram, *expansion(solved), biases)
 
     def hold_out(self, held: Array, kernel: Kernel, costs: Sequence[float], out: Array) -> None:
         """Fill `out[cost, held, pair]`, for the pairs that the other rows can teach."""

@@ -26,6 +26,8 @@ _SETTLED = 2.0
 _SHRINK_FROM, _SHRINK_TO = 1000, 0.6
 # The fewest rounds between two looks for settled variables.
 _ROUNDS = 4
+# The worst rounding error of a residual is taken to be at most this many times the worst seen.
+_SAFETY = 100
 
 
 def solve(
@@ -49,37 +51,31 @@ def solve(
             steps = 1
         beta = make_feasible(problem, np.zeros(n) if start is None else start)
         budget = max(10_000_000, 200 * n) if max_steps is None else max_steps
-        for dtype in (gram.precision, np.float64):
-            descent = _Descent(gram, problem, beta, dtype, cache_size, spread, shrinking)
-            precise = descent.run(tol, budget - steps)
-            steps += descent.steps
-            if precise:
-                break
+        descent = _Descent(gram, problem, beta, cache_size, spread, shrinking)
+        descent.run(tol, budget - steps)
     converged = descent.violation(np.arange(n)) <= tol
-    return Solution(problem, beta, descent.residual, steps, converged, descent.dtype)
+    return Solution(problem, beta, descent.residual, steps + descent.steps, converged)
 
 
 class _Descent:
-    """Improves `beta` in place, with kernel values of one precision."""
+    """Improves `beta` in place, in single precision for as long as that is enough."""
 
     def __init__(
         self,
         gram: Gram,
         problem: Problem,
         beta: Array,
-        dtype: type,
         cache_size: float,
         spread: Spread,
         shrinking: bool,
     ) -> None:
-        self.gram, self.problem, self.beta, self.dtype = gram, problem, beta, dtype
-        self.spread, self.shrinking = spread, shrinking
+        self.gram, self.problem, self.beta, self.dtype = gram, problem, beta, gram.precision
+        self.cache_size, self.spread, self.shrinking = cache_size, spread, shrinking
         self.steps = self.max_steps = 0
-        self.cache = RowCache(gram, dtype, cache_size, len(beta))
-        self.residual = self._residual(np.arange(len(beta)), dtype)
+        self.cache = RowCache(gram, self.dtype, cache_size, len(beta))
+        self.residual = self._residual(np.arange(len(beta)), self.dtype)
 
-    def run(self, tol: float, max_steps: int) -> bool:
-        """Solve, and tell whether the precision was enough."""
+    def run(self, tol: float, max_steps: int) -> None:
         self.max_steps = max_steps
         everything = np.arange(len(self.beta))
         if not self.beta.any():
@@ -87,10 +83,26 @@ class _Descent:
         self.cache.reset(self.problem.points)
         if self.dtype is np.float64:
             self._refine(everything, tol)
-            return True
+            return
         self._refine(everything, 0.8 * tol)
         probe = everything[:: max(len(everything) // 100, 1)]
-        return bool(np.abs(self.residual[probe] - self._residual(probe)).max() < 0.1 * tol)
+        error = np.abs(self.residual[probe] - self._residual(probe)).max()
+        if error >= 0.1 * tol:
+            self._polish(everything, tol, error)
+
+    def _polish(self, everything: Array, tol: float, error: float) -> None:
+        """Go on in double precision. A residual stays rough only where its `error` is harmless."""
+        self.dtype = np.float64
+        self.cache = RowCache(self.gram, self.dtype, self.cache_size, len(everything))
+        rough = np.ones(len(everything), bool)
+        while True:
+            doubtful = rough & ((self.beta != 0) | (self._urge(everything) > -_SAFETY * error))
+            if not doubtful.any():
+                return
+            self.residual[doubtful] = self._residual(everything[doubtful])
+            rough &= ~doubtful
+            self.cache.reset(self.problem.points)
+            self._refine(everything, tol)
 
     def violation(self, active: Array) -> float:
         top, bottom = extremes(*self._state(active))
@@ -142,12 +154,18 @@ class _Descent:
 
     def _unsettled(self, active: Array) -> Array:
         """Which variables are free, in violation, or near enough to the bias to become so."""
+        urge = self._urge(active)
+        return np.asarray(urge >= -_SETTLED * urge[urge > 0].mean())
+
+    def _urge(self, active: Array) -> Array:
+        """How far past the bias each variable lies, on a side towards which it can move."""
         beta, residual, lower, upper = state = self._state(active)
         excess = residual - level(*state)
-        urge = np.maximum(
-            np.where(beta < upper, excess, -np.inf), np.where(beta > lower, -excess, -np.inf)
+        rise, fall = (
+            np.where(beta < upper, excess, -np.inf),
+            np.where(beta > lower, -excess, -np.inf),
         )
-        return np.asarray(urge >= -_SETTLED * urge[urge > 0].mean())
+        return np.asarray(np.maximum(rise, fall))
 
     def _catch_up(self, stale: Array, inner: Array, change: Array) -> None:
         points, moved = self.problem.points, np.flatnonzero(change)
