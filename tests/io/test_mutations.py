@@ -3,6 +3,7 @@
 import io
 import random
 import struct
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,9 +14,14 @@ from plosive._errors import PlosiveError
 from plosive.io.annotations import read_annotation
 from plosive.io.audio import read_audio
 from plosive.io.delimited import read_delimited
+from plosive.io.feature_table import read_examples
 from plosive.io.model_file import read_model
+from plosive.io.seismic_catalogue import read_catalogue
+from plosive.io.seismic_records import Problems
 from plosive.io.textgrid import format_textgrid
 from plosive.io.tiers import Annotation, Mark, Tier
+from plosive.speech.custom import read_recipe
+from plosive.speech.detect import read_detector
 
 MUTANTS = 150
 INSERTS = [
@@ -48,6 +54,11 @@ TIME_SLOT_REF1="1" TIME_SLOT_REF2="2"/></ANNOTATION></TIER><TIER TIER_ID="g" PAR
 </ANNOTATION_DOCUMENT>"""
 MODEL_HEADER = '{"version": 1, "kind": "k", "settings": {"a": 1}, "provenance": {}}'
 
+CATALOGUE = b"file,label,start,end\na.mseed,LP,2010-02-03T22:54:05.2+01:00,\nb.sac,VT,1.5,30\n"
+RECIPE = b"""like = "nasal"\nlabels = ["m"]\nC = 2.5\nvectors = 64
+[[views]]\ntrack = "mel"\noffsets_ms = [-40, 0]\nlimits = [-9, 9]\n"""
+DETECTOR = (Path(__file__).parents[1] / "released" / "1" / "spans.model").read_bytes()
+
 
 def audio(format):
     file = io.BytesIO()
@@ -70,6 +81,11 @@ SAMPLES = {
     "xwaves.lab": (b"signal a\n#\n0.25 121 sil\n0.5 121 t\n", read_annotation),
     "audacity.txt": (b"0.1\t0.3\ta\n\\\t10\t20\n0.5\t0.5\tb\n", read_annotation),
     "table.csv": (b'Title\n\nx;y\n1,5;"a;b"\n1.234,5;c\n', read_numbers),
+    "features.csv": (b"x,y,kind\n1.5,2,a\n-3,4e1,b\n0,1,a\n", read_examples),
+    "features.libsvm": (b"+1 1:0.5 3:2\n-1 2:1e-3 # note\n", read_examples),
+    "catalogue.csv": (CATALOGUE, lambda path: read_catalogue(path, Problems(print))),
+    "recipe.toml": (RECIPE, read_recipe),
+    "detector.model": (DETECTOR, read_detector),
     "riff.wav": (audio("WAV"), read_audio),
     "sphere.wav": (audio("NIST"), read_audio),
     "lossless.flac": (audio("FLAC"), read_audio),

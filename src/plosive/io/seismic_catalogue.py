@@ -3,8 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from pathlib import Path
 
 from plosive._errors import PlosiveError, UsageError
@@ -14,11 +15,12 @@ from plosive.io.seismic_records import Problems, RecordFile, find_records
 from plosive.io.text import quoted
 from plosive.io.tiers import loosely
 
-# The year comes first, since 02/03/2010 could be either of two days.
 _DATE_AND_TIME = re.compile(
-    r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)[T\s]+(\d\d?):(\d\d:\d\d(?:[.,]\d+)?)\s*(?:Z|UTC|([-+][\d:]+))?",
-    re.IGNORECASE,
+    r"(.{7,20}?\d)[T\s]+(\d\d?):(\d\d:\d\d(?:[.,]\d+)?)\s*(?:Z|UTC|([-+][\d:]+))?", re.IGNORECASE
 )
+_DATES = ("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
+# What the years 1970 to 2100 become in a spreadsheet's column of numbers.
+_SERIAL_DAYS = (25_569, 73_051)
 # No record is this long, so a larger number counts from 1970.
 _LONGEST_OFFSET = 1e8
 
@@ -94,12 +96,15 @@ def _from_table(path: StrPath) -> list[Entry]:
     for row in table.rows:
         if not row.cells[file]:
             raise table.error(row, file, "empty, but a file is needed")
+        first, last = _moment(table, row, start), _moment(table, row, end)
+        if first and last and end is not None and _counts_days(first, last):
+            raise table.error(row, end, "a spreadsheet's count of days; save the times as text")
         entries.append(
             Entry(
                 RecordFile(_locate(row.cells[file], Path(path).parent)),
                 row.cells[label],
-                _moment(table, row, start),
-                _moment(table, row, end),
+                first,
+                last,
                 "" if event is None else row.cells[event],
                 "" if station is None else row.cells[station].upper(),
             )
@@ -126,10 +131,28 @@ def _moment(table: Delimited, row: Row, column: int | None) -> Moment | None:
             return Moment(seconds, relative=seconds < _LONGEST_OFFSET)
     try:
         if parts := _DATE_AND_TIME.fullmatch(cell):
-            text = "{}-{:0>2}-{:0>2}T{:0>2}:{}{}".format(*parts.groups(""))
-            time = datetime.fromisoformat(text)
+            day, *clock = parts.groups("")
+            time = datetime.fromisoformat("{}T{:0>2}:{}{}".format(_only_date(day), *clock))
             return Moment(time.replace(tzinfo=time.tzinfo or UTC).timestamp())
     except ValueError:
         pass
     remedy = "write it as 2010-02-03T22:54:05.2 in UTC, or as seconds into the file"
     raise table.error(row, column, f"{quoted(cell)} is not a clear time; {remedy}")
+
+
+def _only_date(text: str) -> date:
+    """Raises ValueError unless there is just one reading: 02/03/2010 has two."""
+    readings = set()
+    for spelling in _DATES:
+        with suppress(ValueError):
+            readings.add(datetime.strptime(re.sub("[-/.,]", " ", text), spelling).date())
+    (reading,) = readings
+    return reading
+
+
+def _counts_days(start: Moment, end: Moment) -> bool:
+    """Whether they are a spreadsheet's dates: as seconds, the event would last no time at all."""
+    return (
+        _SERIAL_DAYS[0] < start.seconds < _SERIAL_DAYS[1]
+        and 0 <= end.seconds - start.seconds < 0.05
+    )
