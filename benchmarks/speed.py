@@ -43,8 +43,12 @@ def throughput(sentences: list[np.ndarray]) -> Iterator[list[object]]:
         "`detect --events all`": partial(plosive.detect, events="all"),
         "`measure`": plosive.measure,
     }
-    for name, work in works.items():
-        ours = seconds(lambda w=work: [w(samples, sample_rate=RATE) for samples in sentences], 5)
+    # In turns, so that a slow spell of the machine hits all alike.
+    turns = [
+        [seconds(lambda w=w: [w(s, sample_rate=RATE) for s in sentences]) for w in works.values()]
+        for _ in range(7)
+    ]
+    for name, ours in zip(works, np.min(turns, axis=0), strict=True):
         yield [name, f"{duration / ours:,.0f}×", f"{peer / ours:.1f}×"]
 
 

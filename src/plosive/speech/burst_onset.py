@@ -15,7 +15,7 @@ _MEMORY_MS, _STRONG_SHARE, _STRONG_DB, _VISIBLE_DB = 12, 0.35, 5, 40
 # The rise is under way at this share of its height, and no further than this under its top.
 _RISEN_SHARE, _UNDER_TOP_DB = 0.55, 12
 # Transcribers put the mark just before the step, on the last quiet samples.
-_LEAD_MS = 1.5
+LEAD_MS = 1.5
 
 
 def _burst_onset(excerpt: Excerpt, instants: Array) -> Array:
@@ -24,7 +24,7 @@ def _burst_onset(excerpt: Excerpt, instants: Array) -> Array:
     A faint click before the release draws the first too early. A ragged burst delays the second.
     """
     bands = excerpt.at("fine", _LAGS[:, None] + instants)[:, :, 1:]
-    return np.asarray(instants + (_first_step(bands) + _half_rise(bands)) / 2 - _LEAD_MS)
+    return np.asarray(instants + (_first_step(bands) + _half_rise(bands)) / 2 - LEAD_MS)
 
 
 def _first_step(bands: Array) -> Array:

@@ -56,7 +56,8 @@ def test_level_centre_and_pitch_of_tones():
 
 def test_every_burst_of_detect_has_a_row_and_every_gap_a_reason(example):
     stops = plosive.measure(example)
-    assert [stop.burst for stop in stops] == [event.start for event in plosive.detect(example)]
+    clicks = [event.start + 0.0015 for event in plosive.detect(example)]
+    assert [stop.burst for stop in stops] == pytest.approx(clicks)
     assert any(stop.closure_ms is None for stop in stops)
     for stop in stops:
         assert (stop.vot_ms is None) == ("no VOT" in stop.note)
@@ -130,7 +131,11 @@ def test_adapting_learns_where_one_user_puts_the_marks(marked, unheard, tmp_path
     for corpus in (marked, unheard):
         for path in shutil.copytree(corpus, tmp_path / corpus.name).rglob("*.TextGrid"):
             grid = read_textgrid(path)
-            late = tuple(replace(m, end=m.end + 0.012) for m in grid.tier("vot").marks if m.label)
+            late = tuple(
+                Mark(m.start + 0.004, m.end + 0.016, m.label)
+                for m in grid.tier("vot").marks
+                if m.label
+            )
             path.write_text(format_textgrid(replace(grid, tiers=(Tier("vot", late),))))
     plosive.train(tmp_path / marked.name, tmp_path / "m", recipe="vot")
     bundled, adapted = (
@@ -139,6 +144,7 @@ def test_adapting_learns_where_one_user_puts_the_marks(marked, unheard, tmp_path
     )
     assert bundled["vot_bias_ms"] < -8
     assert abs(adapted["vot_bias_ms"]) < 3
+    assert abs(adapted["burst_bias_ms"]) < 1
     assert adapted["vot_within_5_ms"] > bundled["vot_within_5_ms"] + 0.4
 
 

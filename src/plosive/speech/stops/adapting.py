@@ -60,10 +60,11 @@ def adapt(
     best = left.clip(max=_WORST_MS).mean(axis=1).argmin()
     onset_shift = base.shift_ms - float(biases[best])
     onset = replace(_joined(base, lessons, rng), says=says[best], shift_ms=onset_shift)
-    shift = round(float(np.clip(1000 * np.median(shifts), -LONGEST_SHIFT_MS, LONGEST_SHIFT_MS)), 1)
+    later = round(1000 * float(np.median(shifts)), 1)
+    shift = float(np.clip(gauge.model.burst_shift_ms + later, -LONGEST_SHIFT_MS, LONGEST_SHIFT_MS))
     provenance = {
         "tokens": len(lessons),
-        "burst_shift_ms": shift,
+        "bursts_later_by_ms": later,
         "onsets_within_5_ms_before": round(float(np.mean(abs(errors[0]) <= 5)), 3),
         "onsets_within_5_ms_held_out": round(float(np.mean(left[best] <= 5)), 3),
         "seed": seed,

@@ -7,6 +7,7 @@ import numpy as np
 
 from plosive._types import Array, Progress, no_progress
 from plosive.io.corpus import Utterance
+from plosive.speech.burst_onset import LEAD_MS
 from plosive.speech.stops import recipes
 from plosive.speech.stops.aligned import aligned_lessons
 from plosive.speech.stops.boundary import Boundary
@@ -18,7 +19,7 @@ from plosive.speech.stops.synthesis import syllable
 _SYLLABLES = 3000
 _COPIES = 3
 # The filters that label voicing ring before it starts, so people mark it this much later.
-_ONSET_SHIFT_MS = 1.5
+_ONSET_SHIFT_MS = 3.0
 
 # Each judge's question, and a token's answer to it: one truth for each machine, or None.
 _JUDGES: dict[str, tuple[Question, Callable[[Token], Sequence[bool | None]]]] = {
@@ -58,7 +59,10 @@ def train_vot_model(
         "synthetic_syllables": _SYLLABLES,
         "seed": seed,
     }
-    return VotModel(onset, closure, vowel_end, **judges, burst_shift_ms=0.0, provenance=provenance)
+    # VOT is measured from the click itself, not from the quiet samples before it.
+    return VotModel(
+        onset, closure, vowel_end, **judges, burst_shift_ms=LEAD_MS, provenance=provenance
+    )
 
 
 def _syllables(rng: np.random.Generator) -> Iterator[Lesson]:
