@@ -39,7 +39,9 @@ def race(problem: Problem) -> list[object]:
         fit = seconds(lambda: model.fit(problem.X, problem.y))
         if fit < 2:
             fit = seconds(lambda: model.fit(problem.X, problem.y), repeats=3)
-        predict = seconds(lambda: model.predict(rows), repeats=1 if library is sklearn.svm else 3)
+        predict = seconds(lambda: model.predict(rows))
+        if predict < 1:
+            predict = seconds(lambda: model.predict(rows), repeats=9)
         return fit, predict, model.predict(rows[:2000])
 
     ours, intel = timed(plosive.svm), timed(sklearnex.svm)

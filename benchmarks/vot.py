@@ -53,21 +53,28 @@ def signs(pairs: list[Pair]) -> Iterator[list[object]]:
 
 
 def classes() -> Iterator[list[object]]:
-    """Place and voicing of the stops that are found within 20 ms of a marked burst."""
+    """Place, voicing and closure of the stops that are found within 20 ms of a marked burst."""
     rows = []
     for utterance in timit():
         annotation = utterance.annotation()
-        marks = [slot.mark for slot in slots_of(annotation, phone_tier(annotation).name)]
+        tier = phone_tier(annotation)
+        marks = [slot.mark for slot in slots_of(annotation, tier.name)]
+        closures = {(m.end, m.label): 1000 * (m.end - m.start) for m in tier.marks}
         wanted = [[Marked(mark.start, mark.end) for mark in marks]]
         pairs = pair_up(load_gauge(), [utterance], wanted, None, no_progress)
-        for (_, _, stop), phone in zip(pairs, identify(m.label for m in marks), strict=True):
+        phones = identify(mark.label for mark in marks)
+        for (_, _, stop), mark, phone in zip(pairs, marks, phones, strict=True):
             if stop is not None:
                 right = stop.place == phone.place, (stop.voicing == "voiced") == phone.voiced
-                rows.append((is_searched(utterance.speaker), *right))
-    table = np.array(rows)
-    for name, own in (("all", table), ("dialects 3–8", table[~table[:, 0]])):
+                marked = closures.get((mark.start, f"{mark.label}cl"))
+                close = [abs((stop.closure_ms or np.inf) - (marked or 0)) <= ms for ms in (10, 20)]
+                rows.append(
+                    (is_searched(utterance.speaker), *right, *(close if marked else [np.nan] * 2))
+                )
+    table = np.array(rows, float)
+    for name, own in (("all", table), ("dialects 3–8", table[table[:, 0] == 0])):
         if len(own):
-            yield [name, len(own), *(f"{share:.1%}" for share in own[:, 1:].mean(axis=0))]
+            yield [name, len(own), *(f"{share:.1%}" for share in np.nanmean(own[:, 1:], axis=0))]
 
 
 if __name__ == "__main__":
@@ -76,4 +83,5 @@ if __name__ == "__main__":
     print_table(["speaker", "stops", "missed", "measure", *within, "bias, ms"], agreement(found))
     everything = [pair for own in found.values() for pair in own]
     print_table(["", "stops", "missed", "negative VOT"], signs(everything))
-    print_table(["TIMIT speakers", "stops found", "place", "voicing"], classes())
+    closures = ["closure within 10 ms", "within 20 ms"]
+    print_table(["TIMIT speakers", "stops found", "place", "voicing", *closures], classes())

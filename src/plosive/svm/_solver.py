@@ -21,7 +21,7 @@ _INNER_SHARE = 0.2
 # Problems this large start from the solution, to a rough tolerance, on one row in so many.
 _SAMPLE_FROM, _SAMPLE_ONE_IN, _ROUGH_TOL = 4000, 4, 0.3
 # A variable is settled when it is this many mean violations away from moving.
-_SETTLED = 2.0
+_SETTLED = 4.0
 # Setting variables aside pays from this many, if no more than this share is left.
 _SHRINK_FROM, _SHRINK_TO = 1000, 0.6
 # The fewest rounds between two looks for settled variables.
