@@ -7,10 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
-import parselmouth
 import pytest
 import soundfile
-from parselmouth.praat import call
 
 from plosive.io.annotations import read_annotation
 from plosive.io.model_file import read_model, write_model
@@ -96,7 +94,8 @@ def test_json_lines_and_audacity_labels(run, example, bursts, tmp_path):
 def test_praat_opens_the_textgrid(run, example, bursts, tmp_path):
     path = tmp_path / "a.TextGrid"
     assert run("detect", example, "--events", "stop,vowel,manner", "-o", path).returncode == 0
-    grid = parselmouth.read(str(path))
+    parselmouth = pytest.importorskip("parselmouth")
+    grid, call = parselmouth.read(str(path)), parselmouth.praat.call
     assert grid.xmax == soundfile.info(example).duration
     numbers = {call(grid, "Get tier name", n): n for n in (1, 2, 3)}
     points = range(1, call(grid, "Get number of points", numbers["stop"]) + 1)

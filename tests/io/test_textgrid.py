@@ -1,10 +1,8 @@
 from dataclasses import replace
 
-import parselmouth
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from parselmouth.praat import call
 
 from plosive._errors import PlosiveError
 from plosive.io.textgrid import format_textgrid, read_textgrid
@@ -28,7 +26,8 @@ def save(path, annotation=GRID):
 
 
 def as_praat_finds(path):
-    grid = parselmouth.read(str(path))
+    parselmouth = pytest.importorskip("parselmouth")
+    grid, call = parselmouth.read(str(path)), parselmouth.praat.call
     tiers = []
     for tier in range(1, call(grid, "Get number of tiers") + 1):
         points = not call(grid, "Is interval tier", tier)
@@ -56,7 +55,8 @@ def test_praat_opens_what_we_write(tmp_path):
 @pytest.mark.parametrize("form", ["text", "short text", "chronological text", "binary"])
 def test_we_open_what_praat_writes(tmp_path, form):
     path = save(tmp_path / "a.TextGrid")
-    call(parselmouth.read(str(path)), f"Save as {form} file", str(path))
+    parselmouth = pytest.importorskip("parselmouth")
+    parselmouth.praat.call(parselmouth.read(str(path)), f"Save as {form} file", str(path))
     assert read_textgrid(path) == replace(GRID, source=str(path))
 
 

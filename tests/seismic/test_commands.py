@@ -5,11 +5,11 @@ import subprocess
 import sys
 
 import numpy as np
-import obspy
 import pytest
-from obspy.io.quakeml.core import _validate
 
 from plosive.seismic.training import Examples, split
+
+obspy = pytest.importorskip("obspy")
 
 START = obspy.UTCDateTime(2020, 1, 1)
 # Each class rings at its own frequencies in Hz, and dies away over its own seconds.
@@ -111,6 +111,8 @@ def test_a_scan_finds_the_events_and_not_the_gaps(run, model, tmp_path):
 
     outputs = ("-o", tmp_path / "a.xml", "--plot", tmp_path / "a.png", "--threshold", "0.99999")
     assert run("seismic", "scan", path, "--model", model, *outputs).returncode == 0
+    from obspy.io.quakeml.core import _validate
+
     assert _validate(str(tmp_path / "a.xml"))
     described = [e.event_descriptions[0].text for e in obspy.read_events(str(tmp_path / "a.xml"))]
     assert described == ["unknown"] * 3

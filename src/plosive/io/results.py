@@ -61,11 +61,6 @@ def jsonl_lines(columns: Sequence[Column], rows: Iterable[Row]) -> Iterator[str]
         yield json.dumps(record, ensure_ascii=False) + "\n"
 
 
-def format_csv(columns: Sequence[Column], rows: Iterable[Row]) -> str:
-    """All of `csv_lines` at once."""
-    return "".join(csv_lines(columns, rows))
-
-
 class _Echo:
     """A file that makes `csv.writer` return each line, as it returns whatever `write` does."""
 

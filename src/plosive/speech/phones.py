@@ -46,7 +46,6 @@ _ARPABET = {label: phone for phone, labels, _ in _TABLE for label in labels.spli
 _IPA = {normalize("NFD", label): phone for phone, _, labels in _TABLE for label in labels.split()}
 _SONORANTS = frozenset({"vowel", "nasal", "approximant"})
 
-MANNERS = ("vowel", "approximant", "nasal", "fricative", "stop", "silence")
 CLASSES = frozenset(
     {phone.manner for phone, _, _ in _TABLE}
     | {"silence", "sonorant", "occlusion", "voiced-obstruent"}

@@ -4,9 +4,7 @@ import shutil
 from dataclasses import replace
 
 import numpy as np
-import parselmouth
 import pytest
-from parselmouth.praat import call
 
 import plosive
 from plosive.io.textgrid import format_textgrid, read_textgrid
@@ -94,7 +92,8 @@ def test_corrections_in_praat_are_taken_as_they_are_and_never_lost(run, example,
     write = ("measure", audio, "--format", "textgrid", "-o", f"{tmp_path}/grids/")
     assert run(*write).returncode == 0
     path = tmp_path / "grids" / "a.TextGrid"
-    grid = parselmouth.read(str(path))
+    parselmouth = pytest.importorskip("parselmouth")
+    grid, call = parselmouth.read(str(path)), parselmouth.praat.call
     names = [call(grid, "Get tier name", n + 1) for n in range(call(grid, "Get number of tiers"))]
     assert names == ["mine", "plosive-vot", "plosive-burst"]
     again = ("measure", audio, "--annotations", tmp_path / "grids")
