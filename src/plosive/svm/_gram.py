@@ -15,7 +15,7 @@ from plosive.svm._machine import TILE_COLUMNS, TILE_ROWS, Kernel
 from plosive.svm._threads import Spread, serially, slices
 
 # Fewer rows than this are quick enough in double precision.
-_FEW_ROWS = 1500
+_FEW_ROWS = 800
 # Single precision keeps about four digits of a kernel whose products reach this size.
 _LARGEST_SINGLE_PRODUCT = 500.0
 
