@@ -50,7 +50,8 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     aligned = find_utterances(arguments.corpus)
     with tempfile.TemporaryDirectory() as folder:
-        sharpened = realign(aligned, Path(folder))
+        # Bursts are located within their phones, which sharper boundaries do not help.
+        spans = set(arguments.names) - {"stop", "vot"}
+        sharpened = realign(aligned, Path(folder)) if spans else []
         for name in arguments.names:
-            # Bursts are located within their phones, which sharper boundaries do not help.
-            build(name, aligned if name in ("stop", "vot") else sharpened, Path(folder))
+            build(name, sharpened if name in spans else aligned, Path(folder))

@@ -17,7 +17,7 @@ from plosive._types import Array
 from plosive.detection.representation import Excerpt
 from plosive.io.audio import read_audio
 from plosive.io.corpus import Utterance
-from plosive.io.textgrid import textgrid_lines
+from plosive.io.textgrid import format_textgrid
 from plosive.io.tiers import Annotation, Mark, Tier
 from plosive.speech.representations import SPEECH
 from plosive.speech.spectra import cosine_basis
@@ -51,7 +51,7 @@ def realign(utterances: Sequence[Utterance], folder: Path) -> list[Utterance]:
             recording.edges = best_edges(recording, gaussians)
     paths = [folder / f"{index}.TextGrid" for index in range(len(utterances))]
     for path, recording in zip(paths, recordings, strict=True):
-        path.write_text("".join(textgrid_lines(moved(recording))), encoding="utf-8")
+        path.write_text(format_textgrid(moved(recording)), encoding="utf-8")
     return [replace(u, labels=path) for u, path in zip(utterances, paths, strict=True)]
 
 

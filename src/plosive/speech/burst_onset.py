@@ -41,8 +41,9 @@ def _first_step(bands: Array) -> Array:
 
 def _half_rise(bands: Array) -> Array:
     level, rising = bands.mean(axis=2), (_LAGS >= -12) & (_LAGS <= 10)
-    # The median of the 18 lags before. np.median would add an import to every short run.
-    closure = np.sort(level[: rising.argmax()], axis=0)[8:10].mean(axis=0)
+    # The median of the lags before. np.median would add an import to every short run.
+    before = np.sort(level[: rising.argmax()], axis=0)
+    closure = (before[(len(before) - 1) // 2] + before[len(before) // 2]) / 2
     top = level[rising].max(axis=0)
     risen = np.maximum(closure + _RISEN_SHARE * (top - closure), top - _UNDER_TOP_DB)
     return np.asarray(_LAGS[rising][(level[rising] >= np.minimum(risen, top)).argmax(axis=0)])

@@ -8,7 +8,7 @@ from plosive._types import Array
 from plosive.detection.examples import Example
 from plosive.detection.scoring import inside
 from plosive.detection.sliding import delayed
-from plosive.speech.spectra import SAMPLES_PER_MS, decibels
+from plosive.speech.spectra import SAMPLES_PER_MS, block_energies, decibels
 
 _STEP_MS = 5
 # A new pause is at least this long. After the longer, levels have forgotten the word before.
@@ -46,8 +46,7 @@ def isolated(example: Example, rng: np.random.Generator) -> Example:
 
 def _soft_onsets(samples: Array, rng: np.random.Generator) -> Array:
     """Times in ms just before the sound rises out of a dip, and a few anywhere."""
-    starts = np.arange(0, len(samples), _STEP_MS * SAMPLES_PER_MS)
-    levels = decibels(np.add.reduceat(samples**2, starts))
+    levels = decibels(block_energies(samples, _STEP_MS)[1])
     rising = (levels < np.quantile(levels, 0.95) - 25) & (delayed(levels, -5) > levels + 12)
     chosen = rng.random(len(levels)) < np.where(rising, 0.3, 0.002)
     return np.flatnonzero(chosen) * float(_STEP_MS)

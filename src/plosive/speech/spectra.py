@@ -25,6 +25,12 @@ def decibels(power: Array) -> Array:
     return result
 
 
+def block_energies(samples: Array, step_ms: int) -> tuple[Array, Array]:
+    """The first sample of each block of `step_ms`, and the block's sum of squares."""
+    starts = np.arange(0, len(samples), step_ms * SAMPLES_PER_MS)
+    return starts, np.add.reduceat(samples**2, starts)
+
+
 def loudest(bands: Array) -> Array:
     """The highest band of each frame, `(frames, 1)`. NumPy is slow along a short last axis."""
     result: Array = np.ascontiguousarray(bands.T).max(axis=0)

@@ -13,7 +13,7 @@ from plosive.detection.scoring import inside
 from plosive.detection.stream import resample
 from plosive.speech.corpus import cut
 from plosive.speech.isolation import isolated
-from plosive.speech.spectra import SAMPLE_RATE, SAMPLES_PER_MS, decibels
+from plosive.speech.spectra import SAMPLE_RATE, SAMPLES_PER_MS, block_energies, decibels
 
 _NYQUIST = SAMPLE_RATE / 2
 
@@ -58,16 +58,21 @@ def _at_another_speed(example: Example, rng: np.random.Generator) -> Example:
 
 def _expanded(recipe: Recipe, example: Example, rng: np.random.Generator) -> Example:
     """Soft sounds made softer, as they are before a compressor and close to the mouth."""
-    step = 5 * SAMPLES_PER_MS
-    starts = np.arange(0, len(example.samples), step)
-    levels = decibels(gaussian_filter1d(np.add.reduceat(example.samples**2, starts), 2))
+    step_ms = 5
+    starts, energies = block_energies(example.samples, step_ms)
+    levels = decibels(gaussian_filter1d(energies, 2))
     gains = np.clip(levels - np.quantile(levels, 0.95), -25, 3) * rng.uniform(0, 0.4)
     if recipe.wanted.classes == ("nasal",):
         # A microphone at the lips hears up to 10 dB less of the nose than one across the desk.
         nasal = inside(starts / SAMPLES_PER_MS, example.truth.events)
         gains -= gaussian_filter1d(nasal * rng.uniform(0, 10), 2)
-    factors = np.interp(np.arange(len(example.samples)), starts + step / 2, 10 ** (gains / 20))
-    return replace(example, samples=example.samples * factors.astype(np.float32))
+    return replace(example, samples=_amplified(example.samples, 10 ** (gains / 20), step_ms))
+
+
+def _amplified(samples: Array, gains: Array, step_ms: int) -> Array:
+    """Under one gain for each block, gliding from the middle of one to that of the next."""
+    middles = (np.arange(len(gains)) + 0.5) * (step_ms * SAMPLES_PER_MS)
+    return samples * np.interp(np.arange(len(samples)), middles, gains).astype(np.float32)
 
 
 def _background(recipe: Recipe, example: Example, rng: np.random.Generator) -> Example:
@@ -141,13 +146,12 @@ def _noise(count: int, rng: np.random.Generator) -> Array:
 
 def _gated(samples: Array, rng: np.random.Generator) -> Array:
     """The quiet stretches made quieter still, as in a studio or behind a noise gate."""
-    step = 10 * SAMPLES_PER_MS
-    starts = np.arange(0, len(samples), step)
-    loudness = np.sqrt(np.add.reduceat(samples**2, starts)) + 1e-9
+    step_ms = 10
+    loudness = np.sqrt(block_energies(samples, step_ms)[1]) + 1e-9
     gains = np.minimum(loudness / np.quantile(loudness, rng.uniform(0.1, 0.25)), 1) ** 2
     # The gate opens early and closes late, so that it leaves onsets as they are.
     gains = np.maximum.reduce([gains, np.roll(gains, 1), np.roll(gains, -1)])
-    return samples * np.interp(np.arange(len(samples)), starts + step / 2, gains).astype(np.float32)
+    return _amplified(samples, gains, step_ms)
 
 
 def _filtered(samples: Array, response: _Response, echoes: Array | None = None) -> Array:
