@@ -25,8 +25,8 @@ from plosive.io.audio import open_audio
 from plosive.io.fingerprint import take_fingerprint
 from plosive.io.textgrid import format_textgrid
 from plosive.io.tiers import Annotation, Mark, Tier
-from plosive.stops.mark_tiers import Marks, with_marks
-from plosive.stops.marks import MarkedStop
+from plosive.marks.marked import MarkedStop
+from plosive.marks.tiers import Marks, with_marks
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "speech.wav"
 TOKENS = 20_000

@@ -16,9 +16,9 @@ from plosive.io.corpus import Utterance
 from plosive.labels.alignment import phone_tiers
 from plosive.labels.phones import identify
 from plosive.labels.tokens import find_tokens
-from plosive.stops.agreement import WITHIN_MS, Pair, pair_stops, score_pairs
-from plosive.stops.marks import Marked
-from plosive.stops.measure import load_meter
+from plosive.marks.agreement import WITHIN_MS, Pair, pair_stops, score_pairs
+from plosive.measures.meter import load_meter
+from plosive.measures.stop import Marked
 
 SPEAKERS = ("1144",) if "--search" in sys.argv else ("1144", "1054")
 

@@ -29,8 +29,8 @@ from sampling import Sampler
 from plosive._types import Array
 from plosive.features.tracks import ENCODER, bundled_path, bundled_representation, with_encoder
 from plosive.io.model_file import ModelFile, write_model
+from plosive.measures.model import load_model
 from plosive.speech.bank import EVENTS
-from plosive.stops.model import load_model
 
 # The training steps of each round, and its learning rate as a share of the usual one.
 ROUNDS = ((13000, 1.0), (12000, 0.6))

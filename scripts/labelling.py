@@ -36,8 +36,8 @@ from plosive.detection.sliding import pick_peaks, sliding_mean
 from plosive.features import encoder
 from plosive.features.burst_onset import MARK_BEFORE_CLICK_MS
 from plosive.features.spectra import band_powers, box_filters, decibels
+from plosive.measures.model import VotModel
 from plosive.speech.recipes import RECIPES
-from plosive.stops.model import VotModel
 from plosive.svm.calibration import sigmoid
 
 # The least probability of a burst where a release is sure, likely, and only possible.

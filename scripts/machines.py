@@ -19,10 +19,10 @@ from plosive.detection.examples import Example, Truth
 from plosive.detection.representation import Excerpt, Representation, Track
 from plosive.detection.training import train_detector
 from plosive.features.encoder import LEARNED
+from plosive.measures.model import VotModel
+from plosive.measures.training import StopExample
 from plosive.speech.degradation import hum, random_gain
 from plosive.speech.recipes import RECIPES
-from plosive.stops.model import VotModel
-from plosive.stops.training import StopExample
 
 CLIP_MS = 3200
 TRAINING_CLIPS, HELD_OUT_CLIPS = 4000, 800

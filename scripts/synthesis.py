@@ -6,8 +6,8 @@ import numpy as np
 
 from plosive._types import Array
 from plosive.features.spectra import SAMPLE_RATE, SAMPLES_PER_MS, frequencies
+from plosive.measures.training import LabelledStop, StopExample
 from plosive.speech.degradation import random_gain
-from plosive.stops.training import LabelledStop, StopExample
 
 # Each glottal pulse, and each 2 ms of noise, rings in the vocal tract for this many samples.
 _GRAIN = 512

@@ -26,8 +26,8 @@ from clips import (
 from plosive._types import Array
 from plosive.detection.examples import Truth, as_intervals
 from plosive.features.burst_onset import MARK_BEFORE_CLICK_MS
-from plosive.stops.model import PLACES
-from plosive.stops.training import LabelledStop
+from plosive.measures.model import PLACES
+from plosive.measures.training import LabelledStop
 
 # The manners that each span covers.
 SPAN_MANNERS = {

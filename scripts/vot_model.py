@@ -15,10 +15,10 @@ from plosive.detection.fitting import Axes, fit_cascade
 from plosive.detection.recipe import Recipe
 from plosive.detection.representation import Excerpt, Representation
 from plosive.features.burst_onset import MARK_BEFORE_CLICK_MS
-from plosive.stops.boundary import Boundary, BoundaryRecipe
-from plosive.stops.classifier import Classifier, ClassifierRecipe
-from plosive.stops.model import PLACES, VotModel
-from plosive.stops.training import BoundaryTimes, LabelledStop, StopExample, fit_boundary
+from plosive.measures.boundary import Boundary, BoundaryRecipe
+from plosive.measures.classifier import Classifier, ClassifierRecipe
+from plosive.measures.model import PLACES, VotModel
+from plosive.measures.training import BoundaryTimes, LabelledStop, StopExample, fit_boundary
 from plosive.svm.calibration import fit_sigmoid
 from plosive.svm.fitting import fit_machine
 from plosive.svm.machine import Kernel

@@ -4,8 +4,8 @@ from plosive.detection.recipe import Hyperparameters, Recipe
 from plosive.detection.representation import View
 from plosive.features.burst_tracks import DEPTH_DB
 from plosive.features.encoder import LEARNED
-from plosive.stops.boundary import BoundaryRecipe
-from plosive.stops.classifier import ClassifierRecipe
+from plosive.measures.boundary import BoundaryRecipe
+from plosive.measures.classifier import ClassifierRecipe
 
 _UNDER_PEAK = (-DEPTH_DB, 5)
 

@@ -7,10 +7,10 @@ from .api.rows import Rows as Rows
 from .api.summarize import summarize as summarize
 from .api.train import train as train
 from .detection.events import Event as Event
+from .measures.stop import Stop as Stop
 from .plots.ddk import plot_ddk as plot_ddk
 from .plots.distributions import plot_vot as plot_vot
 from .speech.detect import Stream as Stream
 from .speech.detect import score_tracks as score_tracks
-from .stops.ddk_rows import Syllable as Syllable
-from .stops.ddk_rows import Train as Train
-from .stops.stop import Stop as Stop
+from .studies.ddk_rows import Syllable as Syllable
+from .studies.ddk_rows import Train as Train

@@ -15,8 +15,8 @@ import plosive
 from plosive.detection.representation import Excerpt
 from plosive.io.audio import read_audio
 from plosive.io.model_file import write_model
+from plosive.measures.model import load_model
 from plosive.speech.bank import read_detector
-from plosive.stops.model import load_model
 
 
 @pytest.fixture(params=sorted(Path(__file__).parent.glob("[0-9]*")), ids=lambda path: path.name)

@@ -15,14 +15,14 @@ from plosive.io.finding import find_audio
 from plosive.io.fingerprint import take_fingerprint
 from plosive.io.textgrid import format_textgrid, read_textgrid
 from plosive.io.tiers import Annotation
+from plosive.marks.files import read_marks
+from plosive.marks.marked import MarkedStop
+from plosive.marks.tiers import Marks, with_marks
 from plosive.review.corpus import Corpus
 from plosive.review.measuring import Measuring
 from plosive.review.routes import Routes
 from plosive.review.server import Server, listen
-from plosive.stops.mark_files import read_marks
-from plosive.stops.mark_tiers import Marks, with_marks
-from plosive.stops.marks import MarkedStop
-from plosive.stops.options import MeasureOptions
+from plosive.studies.options import MeasureOptions
 
 
 @dataclass

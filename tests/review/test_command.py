@@ -9,8 +9,8 @@ from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
+from plosive.marks.files import read_marks
 from plosive.review.server import listen
-from plosive.stops.mark_files import read_marks
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="sends signals")
 

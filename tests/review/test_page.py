@@ -9,7 +9,7 @@ from dataclasses import replace
 import pytest
 from pytest import approx
 
-from plosive.stops.mark_tiers import with_marks
+from plosive.marks.tiers import with_marks
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
@@ -262,7 +262,7 @@ def test_closing_the_tab_loses_no_change_that_waits_for_a_slow_save(review, page
         return with_marks(*arguments)
 
     old = review.on_disk()["w0"].vot_ms
-    monkeypatch.setattr("plosive.stops.mark_files.with_marks", slowly)
+    monkeypatch.setattr("plosive.marks.files.with_marks", slowly)
     for _ in range(3):
         page.keyboard.press("ArrowRight")
     page.close(run_before_unload=True)

@@ -9,10 +9,10 @@ from plosive.api.measure import check_annotation, labelled
 from plosive.api.rows import Rows
 from plosive.api.sources import Corpus, Source, resolve
 from plosive.batch.jobs import DdkJob
-from plosive.stops.ddk import analyse
-from plosive.stops.ddk_rows import Syllable, Train
-from plosive.stops.label_files import with_labels
-from plosive.stops.options import MeasureOptions
+from plosive.marks.label_files import with_labels
+from plosive.studies.ddk import analyse
+from plosive.studies.ddk_rows import Syllable, Train
+from plosive.studies.options import MeasureOptions
 
 
 def ddk(

@@ -7,14 +7,14 @@ from plosive._types import Progress, StrPath, no_progress
 from plosive.api.references import find_references, report_unchecked, usable
 from plosive.io.problems import merging_warnings
 from plosive.io.tiers import split_labels
+from plosive.marks.agreement import pair_stops, read_marks, score_pairs
+from plosive.measures.meter import load_meter
+from plosive.measures.model import KIND as VOT
 from plosive.speech.bank import load_bank
 from plosive.speech.corpus import without_shared_sentences
 from plosive.speech.custom_recipes import choose_recipe
 from plosive.speech.evaluation import cross_validate, evaluate_bank
 from plosive.speech.scores import Scores
-from plosive.stops.agreement import pair_stops, read_marks, score_pairs
-from plosive.stops.measure import load_meter
-from plosive.stops.model import KIND as VOT
 
 
 @merging_warnings()

@@ -17,11 +17,11 @@ from plosive.io.finding import AudioFile
 from plosive.io.tiers import Annotation
 from plosive.labels.alignment import tiers_named
 from plosive.labels.tokens import nothing_chosen
+from plosive.marks.label_files import label_file, with_labels
+from plosive.measures.stop import Stop
 from plosive.speech.audio import Recording
-from plosive.stops.annotated import measure_recording
-from plosive.stops.label_files import label_file, with_labels
-from plosive.stops.options import MeasureOptions
-from plosive.stops.stop import Stop
+from plosive.studies.annotated import measure_recording
+from plosive.studies.options import MeasureOptions
 
 
 def measure(

@@ -21,11 +21,10 @@ from plosive.io.problems import Problems, Tally
 from plosive.io.tiers import Annotation, Tier
 from plosive.labels.alignment import tiers_named
 from plosive.labels.phones import check_phone_set
-from plosive.speech.bank import EVENTS, MANNER
-from plosive.stops.label_files import pair_recognising
-from plosive.stops.landmarks import FAINT_BURST
-from plosive.stops.mark_files import check_fit
-from plosive.stops.mark_tiers import (
+from plosive.marks.files import check_fit
+from plosive.marks.label_files import pair_recognising
+from plosive.marks.marked import State
+from plosive.marks.tiers import (
     RECORD_TIER,
     VOT_TIER,
     Marks,
@@ -33,7 +32,8 @@ from plosive.stops.mark_tiers import (
     with_marks,
     without_marks,
 )
-from plosive.stops.marks import State
+from plosive.speech.bank import EVENTS, MANNER
+from plosive.studies.landmarks import FAINT_BURST
 
 _CHECKED = (State.ACCEPTED, State.CORRECTED)
 

@@ -10,7 +10,7 @@ from plosive._types import StrPath
 from plosive.api.rows import Rows, as_record
 from plosive.io.finding import files_below
 from plosive.io.results import ROW_FORMATS, Cell
-from plosive.stops.summary import Record, group_stops, read_stops
+from plosive.studies.summary import Record, group_stops, read_stops
 
 
 def summarize(stops: Any, *, by: str | Sequence[str] | None = None) -> Rows[dict[str, Cell]]:

@@ -9,12 +9,12 @@ from plosive.api.references import find_references, report_unchecked, usable
 from plosive.io.model_file import write_model
 from plosive.io.outputs import claim
 from plosive.io.problems import merging_warnings
+from plosive.marks.adaptation import MarkedRecording, adapt
+from plosive.marks.agreement import read_marks
+from plosive.measures.model import KIND as VOT
 from plosive.speech.corpus import read_truths
 from plosive.speech.custom_recipes import choose_recipe
 from plosive.speech.training import train_on_corpus
-from plosive.stops.adaptation import MarkedRecording, adapt
-from plosive.stops.agreement import read_marks
-from plosive.stops.model import KIND as VOT
 
 
 @merging_warnings()

@@ -21,7 +21,7 @@ from plosive.io.tiers import Annotation, Mark, Tier
 
 if TYPE_CHECKING:
     from plosive.speech.bank import Bank
-    from plosive.stops.options import MeasureOptions
+    from plosive.studies.options import MeasureOptions
 
 TIME_DECIMALS = 4
 
@@ -115,17 +115,17 @@ class MeasureJob:
 
     def kind(self) -> type:
         """The class of its results."""
-        from plosive.stops.stop import Stop
+        from plosive.measures.stop import Stop
 
         return Stop
 
     def results(self, file: AudioFile) -> Sequence[object]:
-        from plosive.stops.annotated import measure_file
+        from plosive.studies.annotated import measure_file
 
         return measure_file(self.options, file)
 
     def tiers(self, file: AudioFile) -> Annotation:
-        from plosive.stops.annotated import mark_file
+        from plosive.studies.annotated import mark_file
 
         return mark_file(self.options, file)
 
@@ -137,7 +137,7 @@ class MeasureJob:
         return table_rows(file.name, self.results(file), self.columns())
 
     def annotation(self, file: AudioFile, *, own_tiers_only: bool) -> Annotation:
-        from plosive.stops.mark_tiers import BURST_TIER, VOT_TIER
+        from plosive.marks.tiers import BURST_TIER, VOT_TIER
 
         annotation = self.tiers(file)
         if not own_tiers_only:
@@ -183,7 +183,7 @@ class MeasureJob:
 
     def check_tables(self, files: Sequence[AudioFile], *, all_rows: bool = True) -> None:
         """Warn of recordings that have no row in the user's tables, and of `all_rows` left over."""
-        from plosive.stops.annotated import speakers_in
+        from plosive.studies.annotated import speakers_in
 
         tables = self.options.user_tables()
         speakers = {file.path: speakers_in(self.options, file) for file in files if tables}
@@ -206,18 +206,18 @@ class DdkJob(MeasureJob):
     syllables: bool = False
 
     def kind(self) -> type:
-        from plosive.stops.ddk_rows import Syllable, Train
+        from plosive.studies.ddk_rows import Syllable, Train
 
         return Syllable if self.syllables else Train
 
     def results(self, file: AudioFile) -> Sequence[object]:
-        from plosive.stops.ddk import analyse_file
+        from plosive.studies.ddk import analyse_file
 
         analysis = analyse_file(self.options, file)
         return analysis.syllables if self.syllables else analysis.trains
 
     def tiers(self, file: AudioFile) -> Annotation:
-        from plosive.stops.ddk import mark_trains
+        from plosive.studies.ddk import mark_trains
 
         return mark_trains(self.options, file)
 

@@ -11,11 +11,11 @@ from plosive.batch.run import Runner
 from plosive.io.audio import open_audio
 from plosive.io.finding import AudioFile
 from plosive.io.results import CSV, TEXTGRID
-from plosive.stops.annotated import mark_recording
-from plosive.stops.label_files import earlier_grids, with_labels
-from plosive.stops.mark_files import MarkFile, read_marks
-from plosive.stops.mark_tiers import read_tiers
-from plosive.stops.options import MeasureOptions
+from plosive.marks.files import MarkFile, read_marks
+from plosive.marks.label_files import earlier_grids, with_labels
+from plosive.marks.tiers import read_tiers
+from plosive.studies.annotated import mark_recording
+from plosive.studies.options import MeasureOptions
 
 
 def grid_names(files: Sequence[AudioFile], folder: Path) -> dict[AudioFile, Path]:

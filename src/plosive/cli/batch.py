@@ -76,7 +76,7 @@ class Batch:
 
     def find_labels(self, annotations: StrPath | None) -> None:
         """Give each of `files` its label file, from beside it or from the folder `annotations`."""
-        from plosive.stops.label_files import with_labels
+        from plosive.marks.label_files import with_labels
 
         self.files = with_labels(self.files, annotations)
 

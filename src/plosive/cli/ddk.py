@@ -13,8 +13,8 @@ from plosive.cli.console import say
 from plosive.io.outputs import Output, claim
 from plosive.io.problems import recorded_warnings
 from plosive.io.results import LabelFormat
-from plosive.stops.ddk import analyse_file
-from plosive.stops.options import MeasureOptions
+from plosive.studies.ddk import analyse_file
+from plosive.studies.options import MeasureOptions
 
 
 def command(

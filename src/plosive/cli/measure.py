@@ -5,7 +5,7 @@ from plosive.batch.jobs import MeasureJob
 from plosive.cli import options
 from plosive.cli.batch import Batch, choose_destination
 from plosive.io.results import LabelFormat
-from plosive.stops.options import MeasureOptions
+from plosive.studies.options import MeasureOptions
 
 
 @options.with_measure_options

@@ -181,7 +181,7 @@ MEASURE_OPTIONS = {
 
 def with_measure_options(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command every option of measuring, in place of its parameter `measuring`."""
-    from plosive.stops.options import MeasureOptions
+    from plosive.studies.options import MeasureOptions
 
     @wraps(command)
     def with_options(**given: Any) -> None:

@@ -12,7 +12,7 @@ from plosive.cli import options
 from plosive.cli.batch import Batch
 from plosive.cli.console import printable, say
 from plosive.io.outputs import Output, claim
-from plosive.stops.options import MeasureOptions
+from plosive.studies.options import MeasureOptions
 
 
 @options.with_measure_options
@@ -105,12 +105,12 @@ def _plot_stops(
 ) -> None:
     """Draw the rows in `choice` close up, or without a choice the distribution of all."""
     from plosive.api.rows import as_record
+    from plosive.measures.close_ups import close_ups
     from plosive.plots.distributions import draw_distributions
     from plosive.plots.figure import save_figure
     from plosive.plots.stops import draw_close_ups
-    from plosive.stops.annotated import measure_file
-    from plosive.stops.close_ups import close_ups
-    from plosive.stops.summary import group_stops, stop_categories
+    from plosive.studies.annotated import measure_file
+    from plosive.studies.summary import group_stops, stop_categories
 
     results = list(batch.show_progress().run(partial(measure_file, measuring), batch.files))
     if not results:

@@ -12,7 +12,7 @@ from typer import Exit, Option
 from plosive._errors import UsageError
 from plosive.cli import options
 from plosive.cli.console import complain, progress_bar, say
-from plosive.stops.options import MeasureOptions
+from plosive.studies.options import MeasureOptions
 
 if TYPE_CHECKING:
     from plosive.review.corpus import Corpus

@@ -10,7 +10,7 @@ from plosive.cli import options
 from plosive.cli.console import say
 from plosive.cli.output import open_rows
 from plosive.io.outputs import claim
-from plosive.stops.summary import group_stops
+from plosive.studies.summary import group_stops
 
 
 def command(

@@ -12,7 +12,7 @@ from plosive._types import StrPath
 from plosive.io.audio import open_audio
 from plosive.plots.figure import literal, new_figure
 from plosive.speech.audio import Recording
-from plosive.stops.ddk_rows import Syllable, train_row
+from plosive.studies.ddk_rows import Syllable, train_row
 
 MAX_TRAINS = 24
 

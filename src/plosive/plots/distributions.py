@@ -13,7 +13,7 @@ from plosive._errors import PlosiveError, UsageError
 from plosive._types import Array
 from plosive.api.summarize import records_of
 from plosive.plots.figure import literal, new_figure
-from plosive.stops.summary import Group, Summary, group_stops, sort_key
+from plosive.studies.summary import Group, Summary, group_stops, sort_key
 
 MAX_PANELS, MAX_ROWS = 64, 60
 

@@ -9,9 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from plosive.features.spectra import SAMPLE_RATE
+from plosive.measures.close_ups import CloseUp
 from plosive.plots.figure import literal, new_figure
 from plosive.plots.recording import draw_spectrogram
-from plosive.stops.close_ups import CloseUp
 
 _BURST, _VOICE, _CLOSURE = "#d1262b", "#2b6cb0", "#8d8d8d"
 _COLUMNS = 4

@@ -10,8 +10,8 @@ from typing import NamedTuple
 from plosive._errors import PlosiveError
 from plosive.io.corpus import speaker_of
 from plosive.io.finding import AudioFile
-from plosive.stops.mark_files import MarkFile, read_marks
-from plosive.stops.marks import MarkedStop, State, same_time
+from plosive.marks.files import MarkFile, read_marks
+from plosive.marks.marked import MarkedStop, State, same_time
 
 
 class Key(NamedTuple):

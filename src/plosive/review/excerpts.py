@@ -10,9 +10,9 @@ import numpy as np
 from plosive._types import Array
 from plosive.detection.stream import resample
 from plosive.io.audio import Audio, open_audio
+from plosive.marks.files import MarkFile, check_fit
+from plosive.marks.tiers import without_marks
 from plosive.review.corpus import Recording
-from plosive.stops.mark_files import MarkFile, check_fit
-from plosive.stops.mark_tiers import without_marks
 
 # Opening a compressed recording can take long, so the latest ones stay open.
 _MOST_OPEN = 8

@@ -12,10 +12,11 @@ from plosive.batch.run import Runner
 from plosive.io.finding import AudioFile
 from plosive.io.model_file import write_model
 from plosive.io.outputs import claim
+from plosive.marks.files import MarkFile, read_marks
+from plosive.marks.marked import State
+from plosive.measures.stop import Marked
 from plosive.review.corpus import Corpus
-from plosive.stops.mark_files import MarkFile, read_marks
-from plosive.stops.marks import Marked, State
-from plosive.stops.options import MeasureOptions
+from plosive.studies.options import MeasureOptions
 
 MODEL_NAME = "adapted.model"
 
@@ -41,7 +42,7 @@ class Measuring:
     def learn(self, progress: Progress) -> dict[str, Any]:
         """Adapt the VOT model to the accepted and corrected stops, and save it in the folder."""
         # Fitting needs Numba, whose import would delay the page.
-        from plosive.stops.adaptation import MarkedRecording, adapt
+        from plosive.marks.adaptation import MarkedRecording, adapt
 
         meter = self.options.meter()
         output = claim(self._model_path(), inputs=meter.paths)

@@ -3,8 +3,8 @@
 import math
 from typing import Any
 
+from plosive.marks.marked import MarkedStop, State
 from plosive.review.corpus import Change, Corpus, Key, Recording, Version
-from plosive.stops.marks import MarkedStop, State
 
 _MAX_NUMBER = 10**9 - 1
 

@@ -1,0 +1,1 @@
+"""The decoder, its grammars, and the pronunciations that they are made from."""

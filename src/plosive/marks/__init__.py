@@ -1,0 +1,1 @@
+"""A person's marks: their tiers, their record, merging them with ours, learning from them."""

@@ -1,0 +1,136 @@
+"""The marks of a stop: where its burst and voicing onset are, and who put them there."""
+
+import math
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from typing import Self
+
+from plosive._errors import PlosiveError
+from plosive.io.tiers import Annotation, plain
+from plosive.measures.stop import Marked
+
+NEGATIVE_LABEL = re.compile(r"neg|prevoic|[-−]", re.IGNORECASE)
+
+# Some programs round the times of a TextGrid that they save. That is no correction.
+_SAME_TIME = 2e-5
+
+
+class State(StrEnum):
+    """What a person has done about a stop."""
+
+    UNCHECKED = "unchecked"
+    ACCEPTED = "accepted"
+    CORRECTED = "corrected"
+    EXCLUDED = "excluded"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class MarkedStop:
+    """One stop in a TextGrid that plosive wrote. Times are seconds.
+
+    Attributes:
+        number: Names the stop within its file. At first, 1 is the least confident.
+        burst: Where the burst is marked now. None means "no burst".
+        voicing_onset: Where voicing is marked now. None means that the stop has no VOT.
+        measured: The burst and the voicing onset that plosive gave. None if a person added it.
+        accepted: Whether a person has confirmed the marks.
+        excluded: Whether a person has dropped the stop.
+        maybe_typed: The marks look like ours, but come from a TextGrid that had no record, so a
+            person may have typed them.
+        comment: What a person wrote in the label, after our own words.
+        speaker: From the name of the tier. If it is None, the recording's folder is the speaker.
+
+    `confidence`, `phone`, `word`, `start`, `end` and `note` are those of the stop's row when it
+    was measured.
+    """
+
+    number: int
+    burst: float | None = None
+    voicing_onset: float | None = None
+    measured: tuple[float | None, float | None] | None = None
+    accepted: bool = False
+    excluded: bool = False
+    maybe_typed: bool = False
+    comment: str = ""
+    confidence: float | None = None
+    phone: str | None = None
+    word: str | None = None
+    speaker: str | None = None
+    start: float | None = None
+    end: float | None = None
+    note: str = ""
+
+    @property
+    def state(self) -> State:
+        """A stop is corrected if its marks are not where plosive put them."""
+        if self.excluded:
+            return State.EXCLUDED
+        marks = (self.burst, self.voicing_onset)
+        if marks != self.measured and not (
+            self.measured and all(map(same_time, marks, self.measured))
+        ):
+            return State.CORRECTED
+        return State.ACCEPTED if self.accepted else State.UNCHECKED
+
+    @property
+    def may_move(self) -> bool:
+        """Whether measuring the stop again is sure to undo nobody's work."""
+        return self.state == State.UNCHECKED and not self.maybe_typed
+
+    @property
+    def vot_ms(self) -> float | None:
+        """The voicing onset minus the burst, so negative for a prevoiced stop."""
+        if self.burst is None or self.voicing_onset is None:
+            return None
+        return round(1000 * (self.voicing_onset - self.burst), 6)
+
+    @property
+    def time(self) -> float:
+        """Where to look for the stop, even if it has no burst."""
+        measured = self.measured[0] if self.measured else None
+        middle = ((self.start or 0.0) + (self.end or 0.0)) / 2
+        return next(time for time in (self.burst, measured, middle) if time is not None)
+
+    def accept(self) -> Self:
+        """The stop, confirmed as it is."""
+        return replace(self, accepted=True, excluded=False)
+
+    def exclude(self) -> Self:
+        """The stop, dropped from the results."""
+        return replace(self, accepted=False, excluded=True)
+
+    def move(self, burst: float | None, voicing_onset: float | None = None) -> Self:
+        """The stop with the marks that a person chose. `move(None)` says that it has no burst."""
+        if burst is None and voicing_onset is not None:
+            raise PlosiveError("a voicing onset needs a burst")
+        if not all(0 <= time < math.inf for time in (burst, voicing_onset) if time is not None):
+            raise PlosiveError("a mark must lie within the recording")
+        if burst is not None and burst == voicing_onset:
+            voicing_onset = burst + 1e-6  # Praat has no interval of length zero.
+        if burst is None and self.measured is None and self.start is None:
+            return replace(self, start=self.time, end=self.time).move(None)  # To keep its place.
+        return replace(self, burst=burst, voicing_onset=voicing_onset).accept()
+
+
+def marked_vots(annotation: Annotation, name: str, labels: Collection[str] = ()) -> list[Marked]:
+    """The VOTs in a tier of the user's own, in order of time.
+
+    Each labelled interval runs from a burst to voicing, or the other way if it says `neg`.
+    """
+    tier = annotation.tier(name)
+    if tier.points and tier.marks:
+        raise PlosiveError(
+            f"{annotation.source}: tier {tier.name!r} holds points, but a VOT is an interval"
+        )
+    return sorted(
+        Marked(m.end, m.start) if NEGATIVE_LABEL.match(label) else Marked(m.start, m.end)
+        for m in tier.marks
+        if (label := plain(m.label)) and (not labels or label in labels)
+    )
+
+
+def same_time(one: float | None, other: float | None) -> bool:
+    """Whether two marks, either of which may be missing, are at one time."""
+    return one is other if one is None or other is None else abs(one - other) < _SAME_TIME

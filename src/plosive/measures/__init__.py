@@ -1,0 +1,1 @@
+"""Segments and their columns, one module for each family of cues."""

@@ -1,1 +1,0 @@
-"""Measuring stops: voice onset time, closure, place and voicing."""

@@ -1,0 +1,1 @@
+"""Word lists, carriers, pa-ta-ka, metadata and summaries."""

@@ -1,0 +1,107 @@
+"""The options of measuring, as one value that commands, workers and Python share."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from plosive._errors import UsageError
+from plosive.io.journal import identity
+from plosive.io.tiers import Annotation, loosely, split_labels
+from plosive.labels.phones import check_phone_set
+from plosive.studies.user_tables import UserTable, read_metadata
+from plosive.studies.word_list import UTTERANCE_TIER, read_word_list
+
+if TYPE_CHECKING:
+    from plosive.measures.meter import StopMeter
+
+
+@dataclass(frozen=True, kw_only=True)
+class MeasureOptions:
+    """All that shapes the rows of a recording. `plosive.measure` describes each option.
+
+    A new option goes here, and into `MEASURE_OPTIONS` in `cli/options.py`. One that names a file
+    has the type `Path`, which makes it an input of the run and makes results depend on it.
+    """
+
+    tier: str | None = None
+    labels: str | tuple[str, ...] | None = None
+    phone_set: str | None = None
+    initial: bool = False
+    words: Path | tuple[str, ...] | None = None
+    metadata: Path | None = None
+    model: Path | None = None
+    detector: Path | None = None
+    threshold: float | None = None
+    channel: int | None = None
+    remeasure: bool = False
+
+    def __post_init__(self) -> None:
+        if self.tier is None and self.labels is not None:
+            raise UsageError("labels choose among the marks of a tier, so name the tier too")
+        if self.tier is None and self.phone_set is not None:
+            raise UsageError("a phone set says how to read a tier, so name the tier too")
+        object.__setattr__(self, "phone_set", check_phone_set(self.phone_set))
+        object.__setattr__(self, "initial", self.initial or self.words is not None)
+
+    @property
+    def label_list(self) -> tuple[str, ...]:
+        return split_labels(self.labels)
+
+    def tier_in(self, annotation: Annotation | None) -> str | None:
+        """The tier to follow in one recording's labels.
+
+        With `initial`, a tier of utterances is followed wherever there is one. Only some
+        recordings need theirs corrected, so the others may lack it.
+        """
+        if not self.initial or loosely(self.tier or UTTERANCE_TIER) != UTTERANCE_TIER:
+            return self.tier
+        return UTTERANCE_TIER if annotation and annotation.find(UTTERANCE_TIER) else None
+
+    def word_list(self) -> UserTable | None:
+        """The list of `words`, read once in each process for as long as its file stays the same."""
+        return None if self.words is None else _word_list(self.words, _version(self.words))
+
+    def metadata_table(self) -> UserTable | None:
+        """The table `metadata`, likewise. It names the word or phone if nothing else does."""
+        if self.metadata is None:
+            return None
+        words = self.word_list()
+        named = {"word", "phone"} if self.tier else set(words.entries[0].ours if words else ())
+        fills = frozenset({"word", "phone"} if self.initial else {"word"}) - named
+        taken = words.columns if words else ()
+        return _metadata(self.metadata, fills, taken, _version(self.metadata))
+
+    def user_tables(self) -> list[UserTable]:
+        """The word list and the metadata, if any, in the order of their columns."""
+        return [table for table in (self.word_list(), self.metadata_table()) if table]
+
+    def meter(self) -> "StopMeter":
+        """The models, loaded once in each process for as long as their files stay the same."""
+        versions = (_version(self.model), _version(self.detector))
+        return _load(self.model, self.detector, self.threshold, versions)
+
+
+def _version(path: object) -> object:
+    return isinstance(path, Path) and path.is_file() and identity(path)
+
+
+@lru_cache(maxsize=1)
+def _word_list(words: Path | tuple[str, ...], version: object) -> UserTable:
+    return read_word_list(words)
+
+
+@lru_cache(maxsize=1)
+def _metadata(
+    path: Path, fills: frozenset[str], taken: tuple[str, ...], version: object
+) -> UserTable:
+    return read_metadata(path, fills, taken)
+
+
+@lru_cache(maxsize=1)
+def _load(
+    model: Path | None, detector: Path | None, threshold: float | None, versions: object
+) -> "StopMeter":
+    from plosive.measures.meter import load_meter
+
+    return load_meter(model=model, detector=detector, threshold=threshold)

@@ -1,0 +1,245 @@
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile
+
+import plosive
+from plosive.batch.marking import mark_corpus, measure_again, table_lines
+from plosive.batch.run import Runner
+from plosive.io.finding import find_audio
+from plosive.io.journal import Origin
+from plosive.io.outputs import Output, writing_text
+from plosive.io.textgrid import format_textgrid, read_textgrid
+from plosive.io.tiers import Annotation, Mark, Tier
+from plosive.marks.files import read_marks
+from plosive.marks.label_files import with_labels
+from plosive.marks.marked import MarkedStop
+from plosive.studies.options import MeasureOptions
+
+
+@pytest.fixture(scope="module")
+def clear(example):
+    """Four sure stops of the example, well apart."""
+    sure = [stop for stop in plosive.measure(example) if stop.probability > 0.8 and stop.vot_ms]
+    return [s for s, before in zip(sure[1:], sure, strict=False) if s.burst > before.burst + 0.2][
+        :4
+    ]
+
+
+@pytest.fixture
+def audio(example, clear, tmp_path, monkeypatch):
+    """corpus/s1/a.wav, whose alignment has P, B, T and B on the clear stops."""
+    monkeypatch.chdir(tmp_path)
+    Path("corpus/s1").mkdir(parents=True)
+    phones = []
+    for label, stop in zip("PBTB", clear, strict=True):
+        edges = stop.burst + np.array([-0.05, 0.05, 0.12])
+        phones += map(Mark, edges, edges[1:], [label, "AA1"])
+    save(
+        "corpus/s1/a.TextGrid", Tier("phones", tuple(phones)), end=soundfile.info(example).duration
+    )
+    return Path(shutil.copy(example, "corpus/s1/a.wav"))
+
+
+def save(path, *tiers, start=0, end):
+    Path(path).write_text(format_textgrid(Annotation(tiers, start, end)), "utf-8")
+
+
+def mark(paths="corpus", **options):
+    runner = Runner()
+    grids = mark_corpus(MeasureOptions(**options), find_audio(paths).files, Path("grids"), runner)
+    assert runner.problems.take() == []
+    return next(iter(grids.values()))
+
+
+def measure(audio, grid, **options):
+    return plosive.measure(audio, annotation=grid.path, **options)
+
+
+@pytest.mark.parametrize("tier", [None, "phones"])
+def test_untouched_marks_give_the_same_rows(audio, tier):
+    assert measure(audio, mark(tier=tier), tier=tier) == plosive.measure(audio, tier=tier)
+
+
+def test_each_row_says_what_a_person_did(audio):
+    grid = mark(tier="phones")
+    p, b, t, last = grid.stops
+    far = p.move(p.burst - 0.12, p.voicing_onset)
+    added = MarkedStop(number=5).move(3.4, 3.42)
+    grid.save(far, b.exclude(), t.accept(), last.move(None), added)
+    for tier in ("phones", None):
+        rows = measure(audio, grid, tier=tier)
+        assert [(row.phone, row.state, row.burst, row.speaker) for row in rows] == [
+            ("P", "corrected", far.burst, "s1"),
+            ("B", "excluded", None, "s1"),
+            ("T", "accepted", t.burst, "s1"),
+            ("B", "corrected", None, "s1"),
+            (None, "corrected", 3.4, "s1"),
+        ]
+        assert (rows[1].note, rows[3].note) == ("excluded", "corrected; no burst")
+
+
+def test_marks_written_for_some_labels_leave_the_others_to_be_measured(audio):
+    grid = mark(tier="phones", labels="P,T")
+    assert measure(audio, grid, tier="phones") == plosive.measure(audio, tier="phones")
+
+
+@pytest.mark.parametrize("tier", [None, "phones"])
+def test_a_new_model_corrects_nothing_and_moves_only_unchecked_stops(audio, tier):
+    grid = mark(tier=tier)
+    fresh = [stop.burst for stop in grid.stops]
+    older = []  # As a model that put every mark 3 ms later would have left them.
+    for stop in grid.stops:
+        burst, onset = stop.burst + 0.003, stop.voicing_onset and stop.voicing_onset + 0.003
+        older.append(replace(stop, burst=burst, voicing_onset=onset, measured=(burst, onset)))
+    grid = grid.save(older[0].accept(), older[1].exclude(), *older[2:])
+    assert {row.state for row in measure(audio, grid, tier=tier)[2:]} == {"unchecked"}
+    (file,) = find_audio(audio).files
+    measure_again(MeasureOptions(tier=tier), file, grid).save()
+    stops = read_marks(grid.path).stops
+    assert stops[:2] == grid.stops[:2]
+    assert [stop.burst for stop in stops[2:]] == fresh[2:]
+
+
+def test_format_1_is_read_and_gains_a_record(audio, clear):
+    p, _, t, _ = (replace(stop, burst=round(stop.burst * 2000) / 2000) for stop in clear)
+    vots = (
+        Mark(p.burst, round(p.burst + 0.05, 4), "neg #1"),
+        Mark(t.burst, t.burst + 0.03125, "pos #2"),
+    )
+    alignment = read_textgrid("corpus/s1/a.TextGrid")
+    Path("grids").mkdir()
+    save("grids/a.TextGrid", *alignment.tiers, Tier("plosive-vot", vots), end=alignment.end)
+    grid = mark(tier="phones")
+    expected = [("P", "corrected"), ("B", "unchecked"), ("T", "corrected"), ("B", "unchecked")]
+    assert [(stop.phone, stop.state) for stop in grid.stops] == expected
+    assert [(row.phone, row.state) for row in measure(audio, grid.save())] == expected
+
+
+def test_format_1_tells_a_deleted_stop_by_the_gap_in_its_numbers(audio, clear):
+    bursts = [round(stop.burst * 2000) / 2000 for stop in clear]
+    vots = [Mark(b, round(b + 0.02, 4), f"pos #{n}") for n, b in enumerate(bursts, 1) if n != 2]
+    alignment = read_textgrid("corpus/s1/a.TextGrid")
+    tiers = (*alignment.tiers, Tier("plosive-vot", tuple(vots)))
+    save("corpus/s1/a.TextGrid", *tiers, end=alignment.end)
+    states = [row.state for row in plosive.measure(audio, tier="phones")]
+    assert states == ["unchecked", "excluded", "unchecked", "unchecked"]
+
+
+def format_1(clear):
+    """The text of a TextGrid with no record, whose VOTs are all 123 ms."""
+    bursts = [round(stop.burst * 2000) / 2000 for stop in clear]
+    vots = tuple(Mark(b, round(b + 0.123, 4), f"pos #{n}") for n, b in enumerate(bursts, 1))
+    alignment = read_textgrid("corpus/s1/a.TextGrid")
+    return format_textgrid(replace(alignment, tiers=(*alignment.tiers, Tier("plosive-vot", vots))))
+
+
+@pytest.mark.parametrize("tier", [None, "phones"])
+def test_format_1_keeps_times_that_may_have_been_typed(audio, clear, tier):
+    Path("grids").mkdir()
+    Path("grids/a.TextGrid").write_text(format_1(clear))
+    for _ in ("as it was", "with a record"):
+        with pytest.warns(UserWarning, match="unchecked stops stay"):
+            rows = plosive.measure(audio, annotation="grids/a.TextGrid", tier=tier, remeasure=True)
+        assert [round(row.vot_ms) for row in rows] == [123] * 4
+        mark(tier=tier).save()
+
+
+def test_format_1_that_nobody_edited_is_measured_again(audio, clear):
+    with writing_text(Path("a.TextGrid")) as file:
+        file.write(format_1(clear))
+    rows = plosive.measure(audio, annotation="a.TextGrid", tier="phones", remeasure=True)
+    assert rows == plosive.measure(audio, tier="phones")
+
+
+def test_format_1_does_not_bring_back_the_stop_with_the_last_number(audio, clear):
+    Path("a.TextGrid").write_text(format_1(clear[:3]))
+    last = plosive.measure(audio, annotation="a.TextGrid", tier="phones")[-1]
+    assert (last.phone, last.burst, last.note) == ("B", None, "no burst")
+
+
+def test_marks_are_refused_for_another_recording_or_channel(audio, speech):
+    samples, rate = speech
+    soundfile.write("two.wav", np.c_[samples, samples[::-1]], rate)
+    grid = mark("two.wav", channel=1)
+    assert measure(audio, grid)
+    with pytest.raises(plosive.PlosiveError, match="made on channel 1, not on channel 2"):
+        measure("two.wav", grid, channel=2)
+    soundfile.write(audio, samples[::-1], rate)
+    with pytest.raises(plosive.PlosiveError, match="do not fit"):
+        measure(audio, grid)
+
+
+def test_our_own_files_are_paired_beside_a_twin_and_after_a_renaming(audio, speech):
+    samples, rate = speech
+    soundfile.write("corpus/s1/a.flac", samples[rate:], rate)
+    Path("corpus/s2").mkdir()
+    soundfile.write("corpus/s2/a.wav", samples[::-1], rate)
+    mark()
+    Path("corpus/s2").rename("corpus/anna")
+    soundfile.write("corpus/anna/new.wav", samples[:rate], rate)
+    Path("grids/gone.TextGrid").touch()
+    with pytest.warns(UserWarning, match=r"1 of 4 recordings.*new\.wav.* 1 label file.*gone"):
+        files = with_labels(find_audio("corpus").files, "grids")
+    assert [file.labels and file.labels.relative_to("grids").as_posix() for file in files] == [
+        "s2/a.TextGrid",
+        None,
+        "s1/a.flac.TextGrid",
+        "s1/a.wav.TextGrid",
+    ]
+
+
+def test_only_checked_marks_are_the_truth(audio):
+    grid = mark(tier="phones")
+    with pytest.warns(UserWarning), pytest.raises(plosive.PlosiveError, match="person accepted"):
+        plosive.evaluate("corpus", events="vot", annotations="grids")
+    grid.save(grid.stops[0].accept())
+    with pytest.warns(UserWarning, match="3 of plosive's own VOTs were left out"):
+        scores = plosive.evaluate("corpus", events="vot", annotations="grids")
+    assert scores["vot"]["references"] == 1
+
+
+def test_a_textgrid_with_preserved_times_is_moved_onto_its_audio(audio):
+    before = [stop.burst for stop in plosive.measure(audio, tier="phones")]
+    grid = read_textgrid("corpus/s1/a.TextGrid")
+    later = tuple(Mark(m.start + 1.5, m.end + 1.5, m.label) for m in grid.tiers[0].marks)
+    save("corpus/s1/a.TextGrid", Tier("phones", later), start=1.5, end=grid.end + 1.5)
+    assert [stop.burst for stop in plosive.measure(audio, tier="phones")] == before
+
+
+def test_labels_that_select_nothing_list_those_present(audio):
+    with pytest.raises(plosive.PlosiveError, match=r"no label 'p'; labels present: .*'P' \(1\)"):
+        plosive.measure(audio, tier="phones", labels="p")
+
+
+def test_the_table_of_a_folder_is_that_of_the_command(run, audio):
+    grid = mark(tier="phones")
+    grid.save(grid.stops[1].exclude())
+    (file,) = find_audio("corpus").files
+    table = "".join(table_lines(MeasureOptions(tier="phones"), {file: grid}, Runner()))
+    assert table == run("measure", "corpus", "--tier", "phones", "--annotations", "grids").stdout
+    assert ",note,state,speaker,lead_ms,lag_ms," in table.splitlines()[0]
+
+
+def test_format_1_is_refused_for_another_speakers_clip_of_the_same_length(audio, speech):
+    samples, rate = speech
+    vot = Tier("plosive-vot", (Mark(0.456, 0.51234567, "pos #1"),))
+    with writing_text(Output(Path("a.TextGrid"), origin=Origin(str(audio.resolve())))) as file:
+        file.write(format_textgrid(Annotation((vot,), 0, len(samples) / rate)))
+    assert plosive.measure(audio, annotation="a.TextGrid")[0].state == "corrected"
+    soundfile.write("a.wav", samples[::-1], rate)
+    with pytest.raises(plosive.PlosiveError, match="another recording"):
+        plosive.measure("a.wav")
+
+
+def test_measuring_again_after_a_renaming_does_not_hide_the_corrections(run, audio, speech):
+    grid = mark()
+    grid.save(grid.stops[0].exclude())
+    Path("corpus/s1").rename("corpus/anna")
+    soundfile.write("corpus/anna/a.flac", speech[0][::-1], speech[1])
+    run("measure", "corpus", "--format", "textgrid", "-o", "grids")
+    table = run("measure", "corpus", "--annotations", "grids")
+    assert (table.stdout.count(",excluded,anna"), table.stderr.count("warning")) == (1, 0)
