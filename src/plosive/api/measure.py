@@ -41,6 +41,15 @@ def measure(
     threshold: float | None = None,
     channel: int | None = None,
     remeasure: bool = False,
+    align: bool = False,
+    language: str | None = None,
+    dictionary: StrPath | None = None,
+    transcript: StrPath | None = None,
+    carrier: str | None = None,
+    any_order: bool = False,
+    cues: bool = False,
+    sounds: str | Sequence[str] | None = None,
+    encoding: str | None = None,
     jobs: int = 1,
     scheduler: str | None = None,
     progress: Progress = no_progress,
@@ -67,6 +76,17 @@ def measure(
         threshold: The least probability of a burst.
         channel: The channel to use, counted from 1.
         remeasure: Measure again those stops in plosive's tiers that nobody has checked.
+        align: Align each recording with its text first, as `plosive.align` does, and follow the
+            phones. `tier` then names a tier of utterances.
+        language: The language of the text or the words, such as "en".
+        dictionary: A file of pronunciations, which come before those of `language`.
+        transcript: The text file of one recording, or a folder of them. It implies `align`.
+        carrier: The phrase around each word, such as "say _ again", where `*` is any speech. It
+            implies `initial`.
+        any_order: The `words` were read in any order.
+        cues: Measure the other cues too, such as pitch, formants and spectra.
+        sounds: Which of "stops", "affricates" and "fricatives" get rows. By default, stops.
+        encoding: That of your text files, such as "cp1251", if they are not Unicode.
         jobs: The number of processes for many files, or 0 for one on each core.
         scheduler: The address of a Dask cluster whose workers see the same files.
         progress: Called with the name of a stage, the files done and the files in all.
@@ -94,6 +114,15 @@ def measure(
         threshold=threshold,
         channel=channel,
         remeasure=remeasure,
+        align=align,
+        language=language,
+        dictionary=None if dictionary is None else Path(dictionary),
+        transcript=None if transcript is None else Path(transcript),
+        carrier=carrier,
+        any_order=any_order,
+        cues=cues,
+        sounds=sounds if sounds is None or isinstance(sounds, str) else tuple(sounds),
+        encoding=encoding,
     )
     options.meter()
     recordings = resolve(source, sample_rate, jobs, scheduler, progress)

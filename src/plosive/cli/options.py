@@ -125,6 +125,38 @@ Remeasure = Annotated[
     bool,
     Option("--remeasure", help="Measure again the marks of ours that nobody has checked."),
 ]
+Language = Annotated[
+    str | None,
+    Option(
+        "--language",
+        metavar="CODE",
+        help="The language of the text, such as en or es. All but English need eSpeak NG.",
+    ),
+]
+Dictionary = Annotated[
+    Path | None,
+    Option(
+        "--dictionary",
+        metavar="FILE",
+        help="Pronunciations that come first: a word and its phones on each line.",
+    ),
+]
+Transcript = Annotated[
+    Path | None,
+    Option(
+        "--transcript",
+        metavar="PATH",
+        help="The text to align, or a folder of texts, if it does not lie beside the audio.",
+    ),
+]
+Encoding = Annotated[
+    str | None,
+    Option(
+        "--encoding",
+        metavar="NAME",
+        help="That of your text files, such as cp1251 or shift_jis, if they are not Unicode.",
+    ),
+]
 
 # For commands that give each recording a result of its own. Text keeps a folder's final slash.
 FileOrFolder = Annotated[
@@ -176,6 +208,32 @@ MEASURE_OPTIONS = {
     "threshold": Threshold,
     "channel": Channel,
     "remeasure": Remeasure,
+    "align": Annotated[
+        bool,
+        Option("--align", help="Align each recording with its text, and name every stop by it."),
+    ],
+    "language": Language,
+    "dictionary": Dictionary,
+    "transcript": Transcript,
+    "carrier": Annotated[
+        str | None,
+        Option(
+            "--carrier",
+            metavar="PHRASE",
+            help='The phrase around each word, such as "say _ again". * is any speech.',
+        ),
+    ],
+    "any_order": Annotated[
+        bool, Option("--any-order", help="The words of the list were read in any order.")
+    ],
+    "cues": Annotated[
+        bool, Option("--cues", help="Add the other cues, such as pitch, formants and spectra.")
+    ],
+    "sounds": Annotated[
+        str | None,
+        Option("--sounds", metavar="A,B", help="stops (the default), affricates or fricatives."),
+    ],
+    "encoding": Encoding,
 }
 
 

@@ -1,5 +1,6 @@
 """The options of measuring, as one value that commands, workers and Python share."""
 
+import re
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from plosive._errors import UsageError
 from plosive.io.journal import identity
+from plosive.io.text import quoted
 from plosive.io.tiers import Annotation, loosely, split_labels
 from plosive.labels.phones import check_phone_set
 from plosive.studies.user_tables import UserTable, read_metadata
@@ -14,6 +16,8 @@ from plosive.studies.word_list import UTTERANCE_TIER, read_word_list
 
 if TYPE_CHECKING:
     from plosive.measures.meter import StopMeter
+
+SOUNDS = ("stops", "affricates", "fricatives")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,14 +39,45 @@ class MeasureOptions:
     threshold: float | None = None
     channel: int | None = None
     remeasure: bool = False
+    align: bool = False
+    language: str | None = None
+    dictionary: Path | None = None
+    transcript: Path | None = None
+    carrier: str | None = None
+    any_order: bool = False
+    cues: bool = False
+    sounds: str | tuple[str, ...] | None = None
+    encoding: str | None = None
 
     def __post_init__(self) -> None:
-        if self.tier is None and self.labels is not None:
+        is_list = self.words is not None or self.carrier is not None
+        settled = {
+            "align": self.align or self.transcript is not None,
+            "initial": self.initial or is_list,
+            "phone_set": check_phone_set(self.phone_set),
+            "carrier": _check_carrier(self.carrier),
+            "sounds": _check_sounds(self.sounds),
+        }
+        for name, value in settled.items():
+            object.__setattr__(self, name, value)
+        has_tier = self.tier is not None or self.align
+        if self.labels is not None and not has_tier:
             raise UsageError("labels choose among the marks of a tier, so name the tier too")
-        if self.tier is None and self.phone_set is not None:
+        if self.phone_set is not None and not has_tier and self.dictionary is None:
             raise UsageError("a phone set says how to read a tier, so name the tier too")
-        object.__setattr__(self, "phone_set", check_phone_set(self.phone_set))
-        object.__setattr__(self, "initial", self.initial or self.words is not None)
+        if self.align and is_list:
+            raise UsageError("a word list or carrier is followed without --align or --transcript")
+        if self.transcript is not None and self.tier is not None:
+            raise UsageError("the text to align is either a transcript or a tier, so name only one")
+        if (self.language or self.dictionary) and not (self.align or is_list):
+            raise UsageError("a language or dictionary is for a text; add --align or --words")
+        if self.any_order and self.words is None:
+            raise UsageError("--any-order is for a word list, so give --words too")
+
+    @property
+    def sound_list(self) -> tuple[str, ...]:
+        """Those of `SOUNDS` that get rows."""
+        return split_labels(self.sounds) or SOUNDS[:1]
 
     @property
     def label_list(self) -> tuple[str, ...]:
@@ -80,6 +115,28 @@ class MeasureOptions:
         """The models, loaded once in each process for as long as their files stay the same."""
         versions = (_version(self.model), _version(self.detector))
         return _load(self.model, self.detector, self.threshold, versions)
+
+
+def _check_carrier(carrier: str | None) -> str | None:
+    """A carrier with single spaces, and its `_` and `*` standing as words."""
+    if carrier is None:
+        return None
+    parts = re.sub(r"_+|\*+", lambda run: f" {run[0][0]} ", carrier).split()
+    if parts.count("_") != 1:
+        raise UsageError(
+            f'the carrier {quoted(carrier)} needs one _ for the word, as in "say _ again"'
+        )
+    return " ".join(parts)
+
+
+def _check_sounds(sounds: str | tuple[str, ...] | None) -> tuple[str, ...] | None:
+    """The sounds as a user named them, as some of `SOUNDS` in its order."""
+    if sounds is None:
+        return None
+    named = {loosely(name).removesuffix("s") + "s" for name in split_labels(sounds)}
+    if not named or not named <= set(SOUNDS):
+        raise UsageError(f"--sounds takes some of {', '.join(SOUNDS)}, with commas between")
+    return tuple(name for name in SOUNDS if name in named)
 
 
 def _version(path: object) -> object:
