@@ -70,6 +70,8 @@ def ffmpeg_container(path: StrPath) -> str | None:
     for signature, name in _FFMPEG_CONTAINERS.items():
         if re.match(signature, head, re.DOTALL):
             return name
+    if head.startswith(b"OggS") and _lacks_end_flag(path):
+        return "ogg"
     # These two were written through a pipe, and state no length.
     if head.startswith(b"fLaC") and not int.from_bytes(head[21:26]) % 2**36:
         return "flac"
@@ -141,6 +143,16 @@ def _read_head(path: StrPath, size: int = _HEAD_BYTES) -> bytes:
             file.seek(10 + sum(byte << 7 * i for i, byte in enumerate(reversed(head[6:10]))))
             return file.read(size) or head
         return head
+
+
+def _lacks_end_flag(path: StrPath) -> bool:
+    """Whether the last page of an Ogg file is whole, but not marked as the last."""
+    with Path(path).open("rb") as file:
+        file.seek(max(Path(path).stat().st_size - (1 << 16), 0))
+        page = b"OggS" + file.read().rpartition(b"OggS")[2]
+    if len(page) < 27:
+        return False
+    return not page[5] & 4 and len(page) == 27 + page[26] + sum(page[27 : 27 + page[26]])
 
 
 def _bit_rate_varies(path: StrPath) -> bool:

@@ -70,7 +70,8 @@ def pair_recognising(files: Sequence[AudioFile], annotations: StrPath | None) ->
         near = [file for offset in (-1, 0, 1) for file in by_duration[step + offset]]
         found = [file for file in near if _fits(path, annotation, marks, file)]
         found = [file for file in found if _is_named_after(path, file)] or found
-        fits += [(found[0], path)] * (len(found) == 1)
+        if len(found) == 1:
+            fits.append((found[0], path))
     claims = Counter(file for file, _ in fits)
     return pairing.joined({file: path for file, path in fits if claims[file] == 1})
 
