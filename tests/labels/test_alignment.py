@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from plosive.io.tiers import Annotation, Mark, Tier
-from plosive.labels.alignment import phone_tiers, tiers_named
+from plosive.labels.alignment import lone_speaker, phone_tiers, tiers_named
 from plosive.labels.tokens import assign, cautions, find_tokens
 from plosive.labels.truth import Survey, read_truth
 from plosive.speech.custom_recipes import retarget
@@ -50,6 +50,11 @@ TWO = grid(
 def test_every_speaker_is_measured_with_their_own_words():
     assert tokens(TWO) == [("p", "pa", "A"), ("t", "ti", "B")]
     assert tokens(TWO, "B - phones") == [("t", "ti", "B")]
+
+
+def test_a_lone_speakers_tiers_say_who_speaks():
+    assert lone_speaker(grid(tier("Anna - phones", "p a"), tier("VOT - checked", "x"))) == "Anna"
+    assert [lone_speaker(a) for a in (TWO, grid(tier("phones", "p a")), None)] == [None] * 3
 
 
 def test_two_tiers_of_one_name_both_count_unless_one_is_a_copy():

@@ -4,7 +4,7 @@ import pytest
 
 from plosive._errors import UsageError
 from plosive.labels import phone_sets
-from plosive.labels.phones import check_phone_set, guess_phone_set, identify
+from plosive.labels.phones import as_ipa, check_phone_set, guess_phone_set, identify, stress_of
 
 LETTERS = {"stop": "P", "affricate": "C", "fricative": "F", "vowel": "V", "nasal": "N"}
 LETTERS |= {"approximant": "L", "silence": "_", "glottal": "H", "closure": "X", "flap": "R"}
@@ -30,6 +30,17 @@ def manners(labels, phone_set=None):
         ("disc", "b 4 J I n", "PVCVN"),
         ("pinyin", "[SIL] q i2 c ai4 zh iii1 b ang1 x ve2 e5 rr", "_CVCVCVPVFVVL"),
         ("pinyin", "q i1 d a4", "CVPV"),
+        ("arpabet", "{B_TRANS} SIL k aen tq ih+1 en VOCNOISE", "__PVHVN?"),
+        ("sampa", "< t_cl t_rl ja tt_cl tt_rl wO tS_cl tS_rl e >", "_XPVXPVXCV_"),
+        ("sampa", "< t E >", "_PV_"),
+        ("ipa", "(...) p jɛ d wa (...)", "_PVPV_"),
+        ("japanese", "silB ky o: py a q t e N sh I silE", "_PVPVHPVNFV_"),
+        ("japanese", "k a Q t a", "PVHPV"),
+        ("japanese", "<cl> kj i Q,<cl> t a y u", "XPVXPVLV"),
+        ("sampa", "h Q t e", "HVPV"),
+        ("romanised", "ph a l th aa kh E ṭh ə bh i ch a y", "PVLPVPVPVPVCVL"),
+        ("arpabet", "th ih ng k", "FVNP"),
+        ("ipa", "th a t a", "?VPV"),
     ],
 )
 def test_the_whole_tier_decides_the_phone_set(phone_set, labels, expected):
@@ -46,6 +57,25 @@ def test_a_named_phone_set_overrules_the_guess():
 def test_dentals_are_alveolar_and_pinyin_has_no_voiced_stops():
     assert [phone.place for phone in identify(["t̪", "d̪ʱ"])] == ["alveolar"] * 2
     assert [phone.voiced for phone in identify(["b", "d", "g"], "pinyin")] == [False] * 3
+
+
+@pytest.mark.parametrize(
+    ("phone_set", "label", "letters", "stress"),
+    [
+        ("arpabet", "AH0", "ə", 0),
+        ("arpabet", "EY1_B", "eɪ", 1),
+        ("arpabet", "gcl", "ɡ", None),
+        ("arpabet", "spn", "", None),
+        ("ipa", "ˌãː", "a", 2),
+        ("ipa", "ʧʰ", "tʃ", None),
+        ("ipa", "sp", "", None),
+        ("sampa", '"{', "æ", 1),
+        ("disc", '"1', "eɪ", 2),
+        ("pinyin", "a2", "ə", None),
+    ],
+)
+def test_letters_and_stress(phone_set, label, letters, stress):
+    assert (as_ipa(label, phone_set), stress_of(label, phone_set)) == (letters, stress)
 
 
 def test_trigraphs_are_those_of_praat():

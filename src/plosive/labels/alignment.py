@@ -17,7 +17,7 @@ PHONE_TIERS = ("phones", "phone", "phonemes", "phoneme", "mau", "segment", "segm
 WORD_TIERS = ("words", "word", "ort-mau", "ort")
 
 # The Montreal Forced Aligner and FAVE write "Anna - phones", and ELAN's users "phones@Anna".
-_SPEAKER_FIRST = re.compile(r"(?P<speaker>.+) - (?P<kind>.+)", re.DOTALL)
+_SPEAKER_FIRST = re.compile(r"(?P<speaker>.+)\s[-–—]\s(?P<kind>.+)", re.DOTALL)
 _SPEAKER_LAST = re.compile(r"(?P<kind>.+?)(?:@| - )(?P<speaker>.+)", re.DOTALL)
 # Labels whose times differ by less than this touch, in seconds.
 _TOUCHING = 0.001
@@ -150,6 +150,12 @@ def speaker_tiers(annotation: Annotation, phone_set: str | None = None) -> list[
         word_tier = words[min(place, len(words) - 1)].tier if words else None
         tiers.append(SpeakerTier(own.tier, own.kind, own.speaker, word_tier, phone_set))
     return tiers
+
+
+def lone_speaker(annotation: Annotation | None) -> str | None:
+    """Who speaks in a recording, if the names of its tiers give just one speaker."""
+    speakers = {tier.speaker for tier in speaker_tiers(annotation)} - {None} if annotation else ()
+    return next(iter(speakers)) if len(speakers) == 1 else None
 
 
 def _kind_and_speaker(name: str) -> tuple[str, str | None]:

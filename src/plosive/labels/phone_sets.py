@@ -15,6 +15,21 @@ def _table(pairs: str) -> dict[str, str]:
     return dict(zip(words[::2], words[1::2], strict=True))
 
 
+# With TIMIT's closures and allophones, and Buckeye's glottal t.
+_ARPABET = _table(
+    """
+    iy i  ih ɪ  eh ɛ  ey eɪ  ae æ  aa ɑ  aw aʊ  ay aɪ  ah ʌ  ao ɔ  oy ɔɪ  ow oʊ  uh ʊ  uw u
+    ux ʉ  er ɝ  ax ə  ix ɨ  axr ɚ  ax-h ə  ah0 ə  er0 ɚ
+    m m  n n  ng ŋ  em m  en n  eng ŋ  nx n  l l  r ɹ  w w  y j  el l  dx ɾ
+    s s  sh ʃ  f f  th θ  z z  zh ʒ  v v  dh ð  hh h  hv ɦ  q ʔ  tq ʔ  ch tʃ  jh dʒ
+    p p  b b  t t  d d  k k  g ɡ  pcl p  bcl b  tcl t  dcl d  kcl k  gcl ɡ
+    """
+)
+# Buckeye adds an n to a nasal vowel, and Kaldi a suffix for the place in the word.
+_ARPABET_LABEL = re.compile(
+    r"(?:(?P<vowel>[aeiou][aehorwy])n|(?P<phone>[a-z-]+))(?P<stress>[012]?)(?:_[bies]|\+1)?"
+)
+
 _TRIGRAPHS = _table(
     """
     ab ɒ  ae æ  as ɑ  at ɐ  ct ɔ  ef ɛ  ep ɛ  er ɜ  e- ɘ  hs ʊ  ic ɪ  id ɿ  ir ʅ  i- ɨ  kb ɞ
@@ -49,6 +64,8 @@ _SAMPA_TIE = re.compile(
     r"|(?<=k)_(?=x)|(?<=c)_(?=C)|(?<=J\\)_(?=j\\)"
 )
 _SAMPA_DIACRITIC = re.compile(r"_(?:\?\\|.)|:\\")
+# For Italian, MAUS marks the closure of a stop apart from its release.
+_MAUS_PHASE = re.compile(r"_(?:cl|rl)$")
 _STRESSED_ARPABET = re.compile(r"[A-Z]{2}[012](?:_.)?")
 
 # DISC gives one character to each phone of English, German and Dutch.
@@ -71,6 +88,28 @@ _PINYIN_INITIALS = _table(
 # Charsiu writes ü as v, and the apical vowels as ii and iii. A final counts as one vowel.
 _PINYIN_FINAL = re.compile(r"[aeiouvü]{1,3}(?:n|ng|r)?[1-5]?")
 
+# Julius, Open JTalk and the Corpus of Spontaneous Japanese. The first half of a geminate, which
+# they write q, cl and Q, has no burst and no place of its own. A capital vowel is devoiced.
+_JAPANESE = _table(
+    """
+    a a  i i  u ɯ  e e  o o  A a  I i  U ɯ  E e  O o  H ə  N ɴ  Q ʔ  q ʔ  cl ʔ
+    p p  b b  t t  d d  k k  g ɡ  m m  n n  r ɾ  s s  z z  h h  f ɸ  F ɸ  v v  w w  y j
+    sh ɕ  sy ɕ  sj ɕ  ts ts  c ts  ch tɕ  cy tɕ  cj tɕ  j dʑ  zy dʑ  zj dʑ
+    """
+)
+_JAPANESE_SECONDARY = re.compile(r"(?<=^[pbtdkgmnrhF])[yjw]$|(?<=^[aiueo])[:H]$")
+
+# Digraphs as the languages of South and East Asia are romanised, where h is aspiration.
+_ROMANISED = _table(
+    """
+    ph p  bh b  th t  dh d  kh k  gh ɡ  ch tʃ  chh tʃ  jh dʒ  tsh ts  sh ʃ  zh ʒ  ng ŋ  ny ɲ  y j
+    """
+)
+
+# The marks of primary and secondary stress that stand before a label.
+_STRESS_MARKS = {"sampa": {'"': 1, "'": 1, "%": 2}, "disc": {"'": 1, '"': 2}}
+_IPA_STRESS_MARKS = {"ˈ": 1, "ˌ": 2, "\\'1": 1, "\\'2": 2, "'": 1}
+
 
 def from_trigraphs(label: str) -> str:
     """A label with Praat's trigraphs for letters, and the commonest diacritics, made IPA."""
@@ -78,8 +117,10 @@ def from_trigraphs(label: str) -> str:
 
 
 def _arpabet(label: str) -> str:
-    # Stress digits, and Kaldi's suffixes for the place in the word, say nothing of the class.
-    return re.sub(r"(?<=[a-z])[012]?(?:_[bies])?$", "", label.lower(), count=1) or label
+    if not (match := _ARPABET_LABEL.fullmatch(label.lower())):
+        return ""
+    phone = match["vowel"] or match["phone"]
+    return _ARPABET.get(phone + match["stress"]) or _ARPABET.get(phone, "")
 
 
 def _ipa(label: str) -> str:
@@ -108,21 +149,49 @@ def _pinyin(label: str) -> str:
     return _PINYIN_INITIALS.get(label) or "ə" * bool(_PINYIN_FINAL.fullmatch(label))
 
 
+def _japanese(label: str) -> str:
+    return _JAPANESE.get(_JAPANESE_SECONDARY.sub("", label), "")
+
+
+def _romanised(label: str) -> str:
+    letters = _ipa(label)
+    if letters in ("T", "D"):
+        return ""  # Retroflex stops to some, and fricatives to others.
+    # A geminate doubles its first letter.
+    digraph = _ROMANISED.get(re.sub(r"^(.)\1", r"\1", letters.lower()))
+    return digraph or _sampa(label) or letters
+
+
 _READERS: dict[str, Callable[[str], str]] = {
     "arpabet": _arpabet,
     "ipa": _ipa,
     "sampa": _sampa,
     "disc": _disc,
     "pinyin": _pinyin,
+    "japanese": _japanese,
+    "romanised": _romanised,
 }
 PHONE_SETS = tuple(_READERS)
 
 
 def base_symbol(label: str, phone_set: str) -> str:
-    """A label without diacritics, stress or length: in IPA letters, or in lower-case ARPAbet.
+    """A label in IPA letters, without diacritics, stress or length.
 
     Example:
         >>> base_symbol("t_h", "sampa"), base_symbol("AH0", "arpabet")
-        ('t', 'ah')
+        ('t', 'ə')
     """
-    return _READERS[phone_set](label)
+    return _READERS[phone_set](_MAUS_PHASE.sub("", label))
+
+
+def stress_of(label: str, phone_set: str) -> int | None:
+    """1 for primary stress, 2 for secondary and 0 for none, or None if the label does not say.
+
+    Only ARPAbet marks the vowels that have no stress.
+    """
+    label = label.strip()
+    if phone_set == "arpabet":
+        match = _ARPABET_LABEL.fullmatch(label.lower())
+        return int(match["stress"]) if match and match["stress"] else None
+    marks = _STRESS_MARKS.get(phone_set, _IPA_STRESS_MARKS)
+    return next((level for mark, level in marks.items() if label.startswith(mark)), None)
