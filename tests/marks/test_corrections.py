@@ -10,8 +10,6 @@ import plosive
 from plosive.batch.marking import mark_corpus, measure_again, table_lines
 from plosive.batch.run import Runner
 from plosive.io.finding import find_audio
-from plosive.io.journal import Origin
-from plosive.io.outputs import Output, writing_text
 from plosive.io.textgrid import format_textgrid, read_textgrid
 from plosive.io.tiers import Annotation, Mark, Tier
 from plosive.marks.files import read_marks
@@ -104,63 +102,6 @@ def test_a_new_model_corrects_nothing_and_moves_only_unchecked_stops(audio, tier
     assert [stop.burst for stop in stops[2:]] == fresh[2:]
 
 
-def test_format_1_is_read_and_gains_a_record(audio, clear):
-    p, _, t, _ = (replace(stop, burst=round(stop.burst * 2000) / 2000) for stop in clear)
-    vots = (
-        Mark(p.burst, round(p.burst + 0.05, 4), "neg #1"),
-        Mark(t.burst, t.burst + 0.03125, "pos #2"),
-    )
-    alignment = read_textgrid("corpus/s1/a.TextGrid")
-    Path("grids").mkdir()
-    save("grids/a.TextGrid", *alignment.tiers, Tier("plosive-vot", vots), end=alignment.end)
-    grid = mark(tier="phones")
-    expected = [("P", "corrected"), ("B", "unchecked"), ("T", "corrected"), ("B", "unchecked")]
-    assert [(stop.phone, stop.state) for stop in grid.stops] == expected
-    assert [(row.phone, row.state) for row in measure(audio, grid.save())] == expected
-
-
-def test_format_1_tells_a_deleted_stop_by_the_gap_in_its_numbers(audio, clear):
-    bursts = [round(stop.burst * 2000) / 2000 for stop in clear]
-    vots = [Mark(b, round(b + 0.02, 4), f"pos #{n}") for n, b in enumerate(bursts, 1) if n != 2]
-    alignment = read_textgrid("corpus/s1/a.TextGrid")
-    tiers = (*alignment.tiers, Tier("plosive-vot", tuple(vots)))
-    save("corpus/s1/a.TextGrid", *tiers, end=alignment.end)
-    states = [row.state for row in plosive.measure(audio, tier="phones")]
-    assert states == ["unchecked", "excluded", "unchecked", "unchecked"]
-
-
-def format_1(clear):
-    """The text of a TextGrid with no record, whose VOTs are all 123 ms."""
-    bursts = [round(stop.burst * 2000) / 2000 for stop in clear]
-    vots = tuple(Mark(b, round(b + 0.123, 4), f"pos #{n}") for n, b in enumerate(bursts, 1))
-    alignment = read_textgrid("corpus/s1/a.TextGrid")
-    return format_textgrid(replace(alignment, tiers=(*alignment.tiers, Tier("plosive-vot", vots))))
-
-
-@pytest.mark.parametrize("tier", [None, "phones"])
-def test_format_1_keeps_times_that_may_have_been_typed(audio, clear, tier):
-    Path("grids").mkdir()
-    Path("grids/a.TextGrid").write_text(format_1(clear))
-    for _ in ("as it was", "with a record"):
-        with pytest.warns(UserWarning, match="unchecked stops stay"):
-            rows = plosive.measure(audio, annotation="grids/a.TextGrid", tier=tier, remeasure=True)
-        assert [round(row.vot_ms) for row in rows] == [123] * 4
-        mark(tier=tier).save()
-
-
-def test_format_1_that_nobody_edited_is_measured_again(audio, clear):
-    with writing_text(Path("a.TextGrid")) as file:
-        file.write(format_1(clear))
-    rows = plosive.measure(audio, annotation="a.TextGrid", tier="phones", remeasure=True)
-    assert rows == plosive.measure(audio, tier="phones")
-
-
-def test_format_1_does_not_bring_back_the_stop_with_the_last_number(audio, clear):
-    Path("a.TextGrid").write_text(format_1(clear[:3]))
-    last = plosive.measure(audio, annotation="a.TextGrid", tier="phones")[-1]
-    assert (last.phone, last.burst, last.note) == ("B", None, "no burst")
-
-
 def test_marks_are_refused_for_another_recording_or_channel(audio, speech):
     samples, rate = speech
     soundfile.write("two.wav", np.c_[samples, samples[::-1]], rate)
@@ -222,17 +163,6 @@ def test_the_table_of_a_folder_is_that_of_the_command(run, audio):
     table = "".join(table_lines(MeasureOptions(tier="phones"), {file: grid}, Runner()))
     assert table == run("measure", "corpus", "--tier", "phones", "--annotations", "grids").stdout
     assert ",note,state,speaker,lead_ms,lag_ms," in table.splitlines()[0]
-
-
-def test_format_1_is_refused_for_another_speakers_clip_of_the_same_length(audio, speech):
-    samples, rate = speech
-    vot = Tier("plosive-vot", (Mark(0.456, 0.51234567, "pos #1"),))
-    with writing_text(Output(Path("a.TextGrid"), origin=Origin(str(audio.resolve())))) as file:
-        file.write(format_textgrid(Annotation((vot,), 0, len(samples) / rate)))
-    assert plosive.measure(audio, annotation="a.TextGrid")[0].state == "corrected"
-    soundfile.write("a.wav", samples[::-1], rate)
-    with pytest.raises(plosive.PlosiveError, match="another recording"):
-        plosive.measure("a.wav")
 
 
 def test_measuring_again_after_a_renaming_does_not_hide_the_corrections(run, audio, speech):

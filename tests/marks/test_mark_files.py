@@ -117,24 +117,6 @@ def test_what_praat_saved_meanwhile_is_not_overwritten(path):
     assert states(path)[2] == "corrected"
 
 
-def test_format_1_tells_corrections_without_a_model(tmp_path):
-    vots = (
-        Mark(0.15, 0.2071, "pos #5"),
-        Mark(0.456, 0.51873412, "pos #4"),
-        Mark(0.8425, 0.8499, "neg #1"),
-        Mark(1.155, 1.1739, ""),
-        Mark(1.85, 1.899, "neg #6"),
-        Mark(2.204, 2.2886, "pos"),
-    )
-    grid = Annotation((Tier("plosive-vot", vots),), 0, 3.5)
-    (tmp_path / "a").write_text(format_textgrid(grid))
-    expected = ["unchecked", "corrected", "corrected", "excluded", "unchecked", "corrected"]
-    grid = read_marks(tmp_path / "a")
-    assert [stop.state for stop in grid.stops] == expected
-    grid.save()
-    assert [stop.state for stop in read_marks(tmp_path / "a").stops] == expected
-
-
 def fit(path, samples, rate, *, name="b.wav", channel=None, **changes):
     soundfile.write(path.parent / name, samples, rate)
     grid = read_marks(path)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-FORMATS = sorted(Path(__file__).parent.glob("[0-9]*"))
+FORMATS = sorted(p.parent for p in Path(__file__).parent.glob("*/table.model"))
 COMMANDS = {
     "table": "svm predict table.csv",
 }

@@ -21,7 +21,9 @@ obspy = pytest.importorskip("obspy")
 
 @pytest.mark.parametrize("saved_again", [False, True])
 @pytest.mark.parametrize(
-    "folder", sorted(Path(__file__).parent.glob("[0-9]*")), ids=lambda p: p.name
+    "folder",
+    sorted(p.parent for p in Path(__file__).parent.glob("*/seismic.model")),
+    ids=lambda p: p.name,
 )
 def test_a_released_model_gives_the_same_answers(folder, saved_again, tmp_path):
     model, stream = (

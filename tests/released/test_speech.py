@@ -18,10 +18,12 @@ from plosive.io.model_file import write_model
 from plosive.measures.model import load_model
 from plosive.speech.bank import read_detector
 
+HERE = Path(__file__).parent
 
-@pytest.fixture(params=sorted(Path(__file__).parent.glob("[0-9]*")), ids=lambda path: path.name)
+
+@pytest.fixture(params=sorted(HERE.glob("*/points.model")), ids=lambda path: path.parent.name)
 def folder(request):
-    return request.param
+    return request.param.parent
 
 
 @pytest.fixture(params=["as released", "saved again"])
@@ -78,3 +80,18 @@ def test_released_models_measure_the_t_of_table(folder, name):
 def test_a_released_span_detector_finds_the_vowel_after_it(folder):
     spans = plosive.detect(folder / "speech.wav", model=folder / "spans.model")
     assert [span.event for span in spans if span.start < 0.57 < span.end] == ["vowel"]
+
+
+def test_an_adapted_model_of_format_2_runs_on_the_encoder_that_it_carries(tmp_path):
+    """That encoder is a few random weights, which keeps the file small."""
+    expected = json.loads((HERE / "2/speech.decisions.json").read_text())["adapted"]
+    released, samples = HERE / "2/adapted.model", read_audio(HERE / "1/speech.wav")[0]
+    write_model(tmp_path / "again", load_model(released).to_file())
+    for model in map(load_model, (released, tmp_path / "again")):
+        assert (len(model.onset.cascades), model.burst_shift_ms) == (2, expected["burst_shift_ms"])
+        for name in ("onset", "closure", "prevoicing", "vowel_end"):
+            anchors = np.array(expected["vowels" if name == "vowel_end" else "bursts"])
+            times, _ = getattr(model, name).find(Excerpt(samples, model.representation), anchors)
+            assert times == pytest.approx(expected[name], abs=0.02), name
+    stops = plosive.measure(HERE / "1/speech.wav", model=released)
+    assert [stop for stop in stops if abs(stop.burst - 0.455) < 0.01]

@@ -62,7 +62,7 @@ def mark_corpus(
         runner.progress("Reading TextGrids", done, len(paths))
         with runner.problems.catching():
             grid = read_marks(path)
-            # Format 1 does not hold the phones and confidences that a list of stops shows.
+            # Only a record holds the phones and confidences that a list of stops shows.
             grids[file] = grid if grid.marks.recording else _measured(as_marked, file, grid)
     return grids
 

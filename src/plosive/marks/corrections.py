@@ -16,8 +16,9 @@ from typing import NamedTuple
 import numpy as np
 
 from plosive._errors import PlosiveError
+from plosive._types import Array
 from plosive.io.tiers import Tier
-from plosive.labels.tokens import SEVERAL_STOPS, Token, assign
+from plosive.labels.tokens import Token
 from plosive.marks.marked import MarkedStop, State
 from plosive.marks.tiers import Marks
 from plosive.measures.meter import StopMeter
@@ -28,11 +29,6 @@ from plosive.speech.audio import Recording
 _MARGIN = 0.06
 # A detected burst this near a marked one, in seconds, is the same burst.
 _SAME_BURST = 0.015
-# Marks of format 1 belong to other audio if fewer than this share of them lie on bursts.
-_LEAST_ON_BURSTS, _FEWEST_TO_JUDGE = 1 / 3, 4
-# An unchecked mark of format 1 had its sign changed if its other end is at least this likely to be
-# a burst.
-_SURE_BURST = 0.5
 _NO_NUMBER = 0
 
 
@@ -78,12 +74,9 @@ def measure_marked(
         source: The TextGrid, for messages.
     """
     stops = list(marks.stops)
-    if remeasure and any(s.state == State.UNCHECKED and s.maybe_typed for s in stops):
-        warnings.warn(
-            f"{source}: may hold times that you typed before it had a record, so its unchecked "
-            "stops stay; for new marks, measure into another folder",
-            stacklevel=1,
-        )
+    if remeasure and (kept := sum(s.state == State.UNCHECKED and not s.may_move for s in stops)):
+        message = f"{source}: {kept} unchecked stops stay as they are, since they have a comment"
+        warnings.warn(message, stacklevel=1)
     entries: list[tuple[MarkedStop, Token | None]]
     if tokens is None:
         stops = _found_again(meter, audio, stops, source) if remeasure else stops
@@ -91,7 +84,7 @@ def measure_marked(
     else:
         paired = _pair(tokens, stops, labels)
         others = _without(stops, paired)
-        paired = _completed(meter, audio, tokens, paired, others, marks.deleted, remeasure)
+        paired = _completed(meter, audio, tokens, paired, others, remeasure)
         stops = [stop for stop in paired if stop] + others
         entries = [(s, t) for s, t in zip(paired, tokens, strict=True) if s and t.chosen]
         # A stop that a person added has a row wherever it lies.
@@ -136,12 +129,17 @@ def _pair(
         if (stop.burst is not None or stop.state != State.UNCHECKED)
         and (not labels or stop.phone in known)
     ]
-    times = np.array([stop.time for stop in strays])
-    # What a person has checked chooses first.
-    odds = np.array([float(stop.state != State.UNCHECKED) for stop in strays])
-    chosen = assign([tokens[index].window for index in free], times, odds, _MARGIN)
-    for index, stray in zip(free, chosen, strict=True):
-        paired[index] = strays[stray] if stray >= 0 else None
+    first, last = np.reshape([tokens[index].window for index in free], (-1, 2)).T
+
+    def outside(stop: MarkedStop) -> Array:
+        """Seconds from each free window. Inside a window, less than zero."""
+        return np.append(np.maximum(first - stop.time, stop.time - last), np.inf)
+
+    # What a person has checked chooses first, and then the stop that lies best.
+    for stop in sorted(strays, key=lambda s: (s.state == State.UNCHECKED, outside(s).min())):
+        distances = outside(stop)
+        if distances[nearest := distances.argmin()] <= _MARGIN:
+            paired[free[nearest]], first[nearest] = stop, np.inf
     return paired
 
 
@@ -159,7 +157,6 @@ def _completed(
     tokens: Sequence[Token],
     paired: Sequence[MarkedStop | None],
     others: Sequence[MarkedStop],
-    deleted: int | None,
     remeasure: bool,
 ) -> list[MarkedStop | None]:
     """`paired`, with a stop for every chosen token."""
@@ -179,20 +176,7 @@ def _completed(
         if _is_near(row.burst, taken):
             row = replace(row, burst=None, voicing_onset=None, confidence=None)
         stop = _mark_of(row, tokens[index])
-        fresh[index] = replace(stop, number=old.number, comment=old.comment) if old else stop
-    if deleted is not None:
-        # Format 1 does not say which stops were deleted, nor which labels it was written for.
-        missing = [i for i in due if paired[i] is None and fresh[i].burst is not None]
-        marked = {token.label for token, stop in zip(tokens, paired, strict=True) if stop}
-        for index in missing:
-            if len(missing) <= deleted or (deleted and tokens[index].label in marked):
-                fresh[index] = fresh[index].exclude()
-            elif tokens[index].label in marked:
-                # The stop with the last number leaves no gap, so it may have been deleted too.
-                bare = replace(
-                    rows[index], burst=None, voicing_onset=None, confidence=None, note=""
-                )
-                fresh[index] = replace(_mark_of(bare, tokens[index]), maybe_typed=True)
+        fresh[index] = replace(stop, number=old.number) if old else stop
     fresh = dict(zip(fresh, _numbered(list(fresh.values()), everything), strict=True))
     return [fresh.get(index, stop) for index, stop in enumerate(paired)]
 
@@ -201,12 +185,12 @@ def _found_again(
     meter: StopMeter, audio: Recording, stops: Sequence[MarkedStop], source: str
 ) -> list[MarkedStop]:
     """The checked stops, and the detected ones that are none of those."""
-    if any(stop.maybe_typed for stop in stops):
-        return list(stops)  # A burst that has no mark may be one that a person deleted.
     unchecked = [stop for stop in stops if stop.may_move]
+    if not unchecked and any(stop.state == State.UNCHECKED for stop in stops):
+        return list(stops)  # Every stop is to stay, so a burst that has no mark stays without.
     if any(stop.start is not None for stop in unchecked):
         raise PlosiveError(f"{source}: was measured along a tier; name it with --tier")
-    kept = _without(stops, [stop for stop in unchecked if not stop.comment])
+    kept = _without(stops, unchecked)
     taken = _bursts_of(kept)
     fresh = [_mark_of(row, None) for row in meter.measure(audio) if not _is_near(row.burst, taken)]
     return sorted(kept + _numbered(fresh, kept), key=lambda stop: stop.time)
@@ -236,37 +220,6 @@ def _numbered(fresh: Sequence[MarkedStop], old: Iterable[MarkedStop]) -> list[Ma
         if fresh[index].number == _NO_NUMBER:
             result[index] = replace(fresh[index], number=next(numbers))
     return result
-
-
-def checked_against_sound(
-    meter: StopMeter, audio: Recording, marks: Marks, source: str, *, is_known: bool
-) -> Marks:
-    """Format 1 records neither its recording nor the signs that we gave, so ask the detector.
-
-    `is_known` says that the marks were certainly made on this recording and channel.
-    """
-    stops = marks.stops
-
-    def on_bursts(times: Iterable[Marked | None], least: float = 0.0) -> list[bool]:
-        rows = meter.measure_marked(audio, [(mark, None) for mark in times])
-        return [row.probability is not None and row.probability >= least for row in rows]
-
-    ours = [stop for stop in stops if stop.state == State.UNCHECKED and stop.burst is not None]
-    astray = [s for s, on in zip(ours, on_bursts(map(_times, ours)), strict=True) if not on]
-    can_judge = not is_known and len(ours) >= _FEWEST_TO_JUDGE
-    if can_judge and len(astray) > (1 - _LEAST_ON_BURSTS) * len(ours):
-        raise PlosiveError(
-            f"{source}: its marks do not fit the audio: most lie on no burst, so they were made "
-            "on another recording or channel"
-        )
-    with_vot = [stop for stop in astray if stop.voicing_onset is not None and stop.maybe_typed]
-    swapped = (Marked(stop.voicing_onset or 0.0, stop.time) for stop in with_vot)
-    fits = on_bursts(swapped, _SURE_BURST)
-    flipped = {stop.number for stop, on in zip(with_vot, fits, strict=True) if on}
-    signed = (
-        replace(s, measured=(s.voicing_onset, s.burst)) if s.number in flipped else s for s in stops
-    )
-    return marks._replace(stops=tuple(signed))
 
 
 # Between marks and rows
@@ -303,15 +256,16 @@ def _described(stop: MarkedStop, row: Stop, token: Token | None) -> MarkedStop:
 
 
 def _with_state(row: Stop, stop: MarkedStop, token: Token | None, has_tier: bool) -> Stop:
-    state, notes = stop.state, [row.note]
+    state, notes = stop.state, row.note.split("; ")
     if token is None:
         row = replace(row, phone=stop.phone, word=stop.word, speaker=stop.speaker)
         row = replace(row, start=stop.start, end=stop.end)
         if row.burst is None and stop.start is None:  # Nothing else would say where it is.
             row = replace(row, start=stop.time, end=stop.time)
         notes += ["no token of the tier"] * has_tier
-    if state == State.UNCHECKED and SEVERAL_STOPS not in row.note:
-        notes += [note for note in stop.note.split("; ") if note.startswith(SEVERAL_STOPS)]
+    if state == State.UNCHECKED:
+        # The cautions of the search for it still hold. Why a measure is missing was told afresh.
+        notes += [n for n in stop.note.split("; ") if n not in notes and not n.startswith("no ")]
     if state == State.EXCLUDED:
         notes = ["excluded"]
     elif state == State.CORRECTED:

@@ -5,20 +5,20 @@ grid = grid.save(grid.stop(3).move(0.456, 0.512), grid.stop(4).accept())
 """
 
 import hashlib
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from plosive._errors import PlosiveError
 from plosive._types import StrPath
-from plosive.io.audio import open_audio
-from plosive.io.fingerprint import Fingerprint, Sound, take_fingerprint
-from plosive.io.journal import digest_of, versions_of
+from plosive.io.fingerprint import Sound
+from plosive.io.journal import digest_of
 from plosive.io.outputs import atomically
 from plosive.io.text import read_bytes
 from plosive.io.textgrid import format_textgrid, parse_textgrid
 from plosive.io.tiers import MAX_ANNOTATION_BYTES, Annotation, rejoined
 from plosive.marks.marked import MarkedStop
+from plosive.marks.migration import made_from as made_from
+from plosive.marks.migration import presumed_recording
 from plosive.marks.tiers import RECORD_TIER, VOT_TIER, Marks, read_tiers, with_marks
 
 
@@ -101,27 +101,10 @@ def check_fit(
         cause = marks.recording.misfit(sound, channel)
         cause = cause and f"{cause}; if they do fit, remove the tier {RECORD_TIER!r}"
     elif any(stop.measured for stop in marks.stops):
-        cause = _presumed_recording(annotation, marks, name, channel).misfit(sound, channel)
+        times = [stop.time for stop in marks.stops]
+        cause = presumed_recording(annotation, times, name, channel).misfit(sound, channel)
     else:  # The user drew the tiers, on a TextGrid of any length.
         last = max((stop.time for stop in marks.stops), default=0.0)
         cause = (last > sound.duration) * f"one lies at {last:.2f} s, past the end of the audio"
     if cause:
         raise PlosiveError(f"{annotation.source}: its marks do not fit {name}: {cause}")
-
-
-def made_from(grid: StrPath) -> set[Path]:
-    """The recordings, still in their place, for which the journal says that we wrote a file."""
-    paths = {Path(origin.recording) for origin in versions_of(grid).values()}
-    return {path for path in paths if path.is_file()}
-
-
-def _presumed_recording(
-    annotation: Annotation, marks: Marks, name: str, channel: int | None
-) -> Fingerprint:
-    """Format 1 has no fingerprint, but it spans its recording, and the journal may name that."""
-    others = made_from(annotation.source)
-    for other in () if Path(name).resolve() in others else others:
-        with suppress(PlosiveError), open_audio(other, channel=channel) as audio:
-            heard = take_fingerprint(audio, other.name, channel, [s.time for s in marks.stops])
-            return replace(heard, duration=annotation.end)
-    return Fingerprint(name, channel, annotation.end, ())

@@ -37,8 +37,6 @@ class MarkedStop:
         measured: The burst and the voicing onset that plosive gave. None if a person added it.
         accepted: Whether a person has confirmed the marks.
         excluded: Whether a person has dropped the stop.
-        maybe_typed: The marks look like ours, but come from a TextGrid that had no record, so a
-            person may have typed them.
         comment: What a person wrote in the label, after our own words.
         speaker: From the name of the tier. If it is None, the recording's folder is the speaker.
 
@@ -52,7 +50,6 @@ class MarkedStop:
     measured: tuple[float | None, float | None] | None = None
     accepted: bool = False
     excluded: bool = False
-    maybe_typed: bool = False
     comment: str = ""
     confidence: float | None = None
     phone: str | None = None
@@ -77,7 +74,7 @@ class MarkedStop:
     @property
     def may_move(self) -> bool:
         """Whether measuring the stop again is sure to undo nobody's work."""
-        return self.state == State.UNCHECKED and not self.maybe_typed
+        return self.state == State.UNCHECKED and not self.comment
 
     @property
     def vot_ms(self) -> float | None:

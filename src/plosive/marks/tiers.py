@@ -10,8 +10,7 @@ People edit the first two. Comparing those with the third tells what they change
 import json
 import math
 import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import Any, NamedTuple
 
@@ -20,6 +19,7 @@ from plosive.io.fingerprint import Fingerprint
 from plosive.io.text import quoted
 from plosive.io.tiers import Annotation, Mark, Tier, in_order, loosely
 from plosive.marks.marked import MarkedStop
+from plosive.marks.migration import presumed_record, upgraded
 
 VOT_TIER, BURST_TIER, RECORD_TIER = OUR_TIERS = ("plosive-vot", "plosive-burst", "plosive-record")
 
@@ -36,20 +36,13 @@ _TEXTS = ("phone", "word", "speaker", "note", "comment")
 # A mark whose number was erased belongs to a measured stop that is this near, in seconds.
 _SAME_STOP = 0.025
 _SHORTEST_RECORD = 1e-6
-# The longest VOT that format 1 holds, in seconds.
-_LONGEST_VOT = 0.31
 
 
 class Marks(NamedTuple):
-    """The stops in our tiers, in order of time, and the recording that they were made on.
-
-    Format 1 has no `recording`. There, `deleted` counts the stops that left only a gap in the
-    numbers. It is None if no stop can have been deleted without a trace.
-    """
+    """The stops in our tiers, in order of time, and their recording if a record names it."""
 
     stops: tuple[MarkedStop, ...]
     recording: Fingerprint | None = None
-    deleted: int | None = None
 
 
 class _Drawn(NamedTuple):
@@ -67,13 +60,14 @@ def read_tiers(annotation: Annotation) -> Marks | None:
         return None
     drawn = _drawn(annotation)
     if (tier := annotation.find(RECORD_TIER)) is None:
-        return _without_record(annotation, drawn)
+        entries = presumed_record(annotation, annotation.find(VOT_TIER), [m[:3] for m in drawn])
+        return Marks(_by_time(_compared(drawn, {entry["number"]: entry for entry in entries})))
     try:
         head, *entries = json.loads(f"[{','.join(m.label for m in tier.marks if m.label)}]")
         if head["format"] > _FORMAT:
             raise PlosiveError(f"{annotation.source}: written by a newer plosive; upgrade")
         recording = _fingerprint(head["recording"]) if head["recording"] else None
-        stops = _compared(drawn, {int(entry["number"]): entry for entry in entries})
+        stops = _compared(drawn, {int(entry["number"]): upgraded(entry) for entry in entries})
     except PlosiveError:
         raise
     except (ValueError, TypeError, LookupError, OverflowError, RecursionError) as error:
@@ -135,7 +129,6 @@ def _record_tier(stops: Sequence[MarkedStop], recording: Fingerprint | None, end
 def _entry(stop: MarkedStop) -> dict[str, Any]:
     entry: dict[str, Any] = {"number": stop.number, "measured": stop.measured}
     entry |= {key: getattr(stop, key) for key in (*_NUMBERS, *_TEXTS)}
-    entry["maybe_typed"] = stop.maybe_typed or None
     # What the other tiers cannot show, because the stop has no mark in them.
     if stop.excluded:
         entry["excluded"] = (stop.burst, stop.voicing_onset)
@@ -164,14 +157,14 @@ def _times(saved: Any) -> tuple[float | None, float | None]:
 def _stop(number: int, entry: dict[str, Any], drawn: _Drawn | None) -> MarkedStop:
     """A stop from its entry in the record, which may be empty, and its mark, if it has one."""
     fields: dict[str, Any] = {key: _finite(entry[key]) for key in _NUMBERS if key in entry}
-    fields |= {key: str(entry[key]) for key in _TEXTS if key in entry}
-    fields["maybe_typed"] = "maybe_typed" in entry
+    fields |= {key: str(entry[key]) for key in _TEXTS if entry.get(key)}
     measured = _times(entry["measured"]) if "measured" in entry else None
+    comment = drawn.label["comment"] if drawn else fields.get("comment")
+    fields["comment"] = comment or str(entry.get("remark", ""))
     if drawn is not None:
         label = drawn.label
         fields |= {"burst": drawn.burst, "voicing_onset": drawn.voicing_onset}
         fields |= {"accepted": bool(label["ok"]), "excluded": bool(label["excluded"])}
-        fields["comment"] = label["comment"]
         if label["none"]:
             return MarkedStop(number=number, measured=measured, **fields).move(None)
     elif "no_burst" in entry:
@@ -258,51 +251,3 @@ def _parsed(label: str) -> re.Match[str]:
 def _number(label: re.Match[str]) -> int | None:
     digits = label["number"] or label["late_number"]
     return int(digits) if digits else None
-
-
-# Format 1, which has no record
-
-
-def _without_record(annotation: Annotation, drawn: Sequence[_Drawn]) -> Marks:
-    """Tell corrections by their times, since no model of today can say what an older one gave.
-
-    plosive numbered each mark, rounded its times to 0.1 ms, and put all bursts on one grid of
-    0.5 ms. A boundary that was dragged, or an onset that was relabelled as a burst, is off these.
-    A time that was typed need not be.
-    """
-    numbered = [mark for mark in drawn if mark.number is not None]
-    phases = Counter([0] + [_phase(mark.burst) for mark in numbered if _is_round(mark.burst)] * 2)
-    usual = phases.most_common(1)[0][0]
-    entries: dict[int, dict[str, Any]] = {}
-    for mark in numbered:
-        times = (mark.burst, mark.voicing_onset)
-        is_ours = all(_is_round(time or 0) for time in times) and _phase(mark.burst) == usual
-        entry = {"measured": times, "maybe_typed": True} if is_ours else {"measured": (None, None)}
-        entries.setdefault(mark.number or 0, entry)
-    last = max(entries, default=0)
-    gaps = last - len(entries) - (len(drawn) - len(numbered))
-    cleared = list(_cleared(annotation.find(VOT_TIER)))
-    entries |= {n: {"measured": (m.start, m.end)} for n, m in enumerate(cleared, last + 1)}
-    return Marks(_by_time(_compared(drawn, entries)), deleted=max(gaps - len(cleared), 0))
-
-
-def _is_round(time: float) -> bool:
-    return round(time, 4) == time
-
-
-def _phase(time: float) -> int:
-    return round(time * 10_000) % 5
-
-
-def _cleared(tier: Tier | None) -> Iterator[Mark]:
-    """Intervals whose label was cleared: plosive never wrote two blank ones side by side."""
-    marks = tier.marks if tier else ()
-    index = 1
-    while index < len(marks) - 1:
-        mark = marks[index]
-        is_blank = not any(near.label.strip() for near in marks[index - 1 : index + 2])
-        is_ours = _is_round(mark.start) and _is_round(mark.end)
-        if is_blank and is_ours and mark.end - mark.start < _LONGEST_VOT:
-            yield mark
-            index += 1
-        index += 1
