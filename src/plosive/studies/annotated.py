@@ -18,11 +18,10 @@ from plosive.labels.alignment import tiers_named
 from plosive.labels.tokens import Token, cautions, find_tokens
 from plosive.marks.corrections import (
     Measured,
-    checked_against_sound,
     measure_afresh,
     measure_marked,
 )
-from plosive.marks.files import check_fit, made_from
+from plosive.marks.files import check_fit
 from plosive.marks.marked import State
 from plosive.marks.tiers import Marks, read_tiers, with_marks, without_marks
 from plosive.measures.meter import StopMeter
@@ -192,13 +191,7 @@ def own_marks(
     if annotation is None or (marks := read_tiers(annotation)) is None:
         return None
     check_fit(annotation, marks, audio, str(path or "the samples"), options.channel)
-    if marks.recording is not None:
-        return marks
-    source = annotation.source
-    if is_untouched(source):
-        marks = Marks(tuple(replace(stop, maybe_typed=False) for stop in marks.stops))
-    is_known = path is not None and not options.channel and path.resolve() in made_from(source)
-    return checked_against_sound(options.meter(), audio, marks, source, is_known=is_known)
+    return marks
 
 
 def check_length(annotation: Annotation, audio: Recording) -> None:
