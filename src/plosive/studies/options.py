@@ -15,6 +15,7 @@ from plosive.studies.user_tables import UserTable, read_metadata
 from plosive.studies.word_list import UTTERANCE_TIER, read_word_list
 
 if TYPE_CHECKING:
+    from plosive.decoding.pronunciations import Lexicon
     from plosive.measures.meter import StopMeter
 
 SOUNDS = ("stops", "affricates", "fricatives")
@@ -111,6 +112,11 @@ class MeasureOptions:
         """The word list and the metadata, if any, in the order of their columns."""
         return [table for table in (self.word_list(), self.metadata_table()) if table]
 
+    def lexicon(self) -> "Lexicon":
+        """The pronunciations, which each process keeps while the dictionary stays the same."""
+        given = (self.language, self.dictionary, self.phone_set, self.encoding)
+        return _lexicon(*given, _version(self.dictionary))
+
     def meter(self) -> "StopMeter":
         """The models, loaded once in each process for as long as their files stay the same."""
         versions = (_version(self.model), _version(self.detector))
@@ -153,6 +159,19 @@ def _metadata(
     path: Path, fills: frozenset[str], taken: tuple[str, ...], version: object
 ) -> UserTable:
     return read_metadata(path, fills, taken)
+
+
+@lru_cache(maxsize=1)
+def _lexicon(
+    language: str | None,
+    dictionary: Path | None,
+    phone_set: str | None,
+    encoding: str | None,
+    version: object,
+) -> "Lexicon":
+    from plosive.decoding.pronunciations import Lexicon
+
+    return Lexicon(language, dictionary, phone_set, encoding)
 
 
 @lru_cache(maxsize=1)
