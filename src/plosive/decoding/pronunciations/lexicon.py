@@ -71,11 +71,12 @@ class Lexicon:
 
     @cached_property
     def voice(self) -> str | None:
-        """That of eSpeak NG for the language. Asking warns if one is needed and there is none."""
-        if self.language is None:
-            return None
-        voice = espeak.voice_for("en-us" if self._is_english else self.language)
-        if voice is None and not self._is_english:
+        """That of eSpeak NG for the language, if there is one."""
+        return self.language and espeak.voice_for("en-us" if self._is_english else self.language)
+
+    def check_language(self) -> None:
+        """Warn if a language was named that nothing can pronounce."""
+        if self.language and not self._is_english and self.voice is None:
             cause = (
                 f"eSpeak NG has no language {quoted(self.language)} (see espeak-ng --voices)"
                 if espeak.program()
@@ -83,7 +84,6 @@ class Lexicon:
                 "which is not installed"
             )
             warnings.warn(f"{cause}, so the spelling is the guide", stacklevel=1)
-        return voice
 
     def _listed(self, typed: str) -> Word | None:
         """A word as the dictionaries give it, alone or from its parts."""

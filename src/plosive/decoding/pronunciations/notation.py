@@ -6,7 +6,7 @@ from functools import cache
 from unicodedata import normalize
 
 from plosive.decoding.words import Sound
-from plosive.labels.phone_sets import base_symbol, from_trigraphs
+from plosive.labels.phone_sets import base_symbol, from_trigraphs, stress_of
 from plosive.labels.phones import Phone, identify
 
 Pronunciation = tuple[Sound, ...]
@@ -18,23 +18,17 @@ def pairs(table: str) -> dict[str, str]:
     return dict(zip(items[::2], items[1::2], strict=True))
 
 
-_CMU = pairs(
-    """
-    AA ɑ  AE æ  AH ʌ  AO ɔ  AW aʊ  AY aɪ  EH ɛ  ER ɝ  EY eɪ  IH ɪ  IY i  OW oʊ  OY ɔɪ  UH ʊ  UW u
-    P p  B b  T t  D d  K k  G ɡ  CH tʃ  JH dʒ  F f  V v  TH θ  DH ð  S s  Z z  SH ʃ  ZH ʒ  HH h
-    M m  N n  NG ŋ  L l  R ɹ  W w  Y j
-    """
-)
-_ARPABET = _CMU | pairs(
-    "AH0 ə  ER0 ɚ  AX ə  AX-H ə  AXR ɚ  IX ɨ  UX ʉ  DX ɾ  NX n  EL l̩  EM m̩  EN n̩  ENG ŋ̍  HV ɦ  Q ʔ"
-)
-_STRESS_MARKS = {"ˈ": 1, "ˌ": 2}
+_ASPIRATED = {"sampa": ".*_h", "pinyin": "[ptkcq]|ch", "romanised": "(?:[pbtdkg]+|ch|ts)h"}
+_STRESS_MARKS = {1: "ˈ", 2: "ˌ"}
 # A letter with its diacritics, and with the letter that is tied to it.
 _SEGMENT = re.compile(r"[ˈˌ]?[^\W\dʰ-˿ⁿ](?:[\u0361\u035c].|[\u0300-\u036fʰ-ʸʼːˑˠˤ˞ⁿ])*")
 
 # The labels that each phone set writes, the usual one first where two sound alike.
 _INVENTORIES = {
-    "arpabet": " ".join(_CMU),
+    "arpabet": """
+        AA AE AH AO AW AY EH ER EY IH IY OW OY UH UW
+        P B T D K G CH JH F V TH DH S Z SH ZH HH M N NG L R W Y
+        """,
     "sampa": r"""
         a e i o u y A E I M O Q U V Y @ { } 1 2 3 6 7 9 aI aU eI oU OI
         p b t d k g c q t` d` J\ ? f v s z x h B C D G K R S T X Z s` z` s\ z\ tS dZ ts dz pf
@@ -42,6 +36,8 @@ _INVENTORIES = {
         """,
     "disc": "I E { V Q U @ # $ 3 i u 1 2 4 5 6 p b t d k g J _ f v T D s z S Z x h m n N l r j w",
     "pinyin": "a o e i u v ai ei ao ou b p d t g k z c j q zh ch f s x sh h m n l r w y",
+    "japanese": "a i u e o p b t d k g m n N r s z h f v w y sh ts ch j q",
+    "romanised": "a e i o u p b t d k g ch jh ts f v s z sh zh x h m n ng ny l r w y",
 }
 # What stands in for a sound that a phone set lacks. Each leads on to the next, if that lacks too.
 _NEAREST = pairs(
@@ -77,6 +73,8 @@ def segmented(units: Iterable[str]) -> Pronunciation:
 def rewritten(sounds: Pronunciation, phone_set: str) -> Pronunciation:
     """The same sounds with the nearest labels of a phone set, since a tier has only one."""
     labels = [_label(sound.ipa, phone_set) for sound in sounds]
+    if phone_set == "ipa":
+        labels = [_STRESS_MARKS.get(sound.stress or 0, "") + sound.ipa for sound in sounds]
     if phone_set == "arpabet":
         # Every vowel needs a digit. Where nothing says which is stressed, the first is.
         vowels = [place for place, sound in enumerate(sounds) if is_vowel(sound.ipa)]
@@ -96,21 +94,14 @@ def _sound(label: str, phone_set: str) -> Sound:
     phone = identify([label], phone_set)[0]
     if phone is None or phone.manner == "silence":
         return Sound(label, "")
-    if phone_set == "arpabet":
-        bare = base_symbol(label, phone_set).upper()
-        digit = re.sub(r"\D", "", label)
-        ipa = _ARPABET.get(bare + digit) or _ARPABET.get(bare, "")
-        return Sound(label, ipa, int(digit) if digit else None)
-    if phone_set == "ipa":
-        text = from_trigraphs(label)
-        ipa = base_symbol(label, "ipa") if "\\" in text else re.sub(r"[ˈˌ.\d˥-˩]", "", text)
-        return Sound(label, ipa, _STRESS_MARKS.get(text[0]))
-    if phone_set == "pinyin" and phone.manner == "vowel":
-        final = re.sub(r"[^aeiouy]|(?<=i)i", "", re.sub("[vü]", "y", label))
-        return Sound(label, "ɤ" if final == "e" else final)
-    aspirated = label in ("p", "t", "k", "c", "q", "ch") if phone_set == "pinyin" else "_h" in label
-    ipa = base_symbol(label, phone_set) + "ʰ" * aspirated + "ː" * label.endswith(":")
-    return Sound(label, ipa, {'"': 1, "'": 1, "%": 2}.get(label[0]))
+    ipa = base_symbol(label, phone_set)
+    if phone_set == "ipa" and "\\" not in (text := from_trigraphs(label)):
+        ipa = re.sub(r"[ˈˌ'.\d˥-˩]", "", text)
+    elif phone_set == "pinyin" and phone.manner == "vowel":
+        ipa = re.sub(r"[^aeiouy]|(?<=i)i", "", re.sub("[vü]", "y", label))
+    elif phone_set in _ASPIRATED and re.fullmatch(_ASPIRATED[phone_set], label):
+        ipa += "ʱ" if phone.voiced else "ʰ"
+    return Sound(label, ipa + "ː" * label.endswith(":"), stress_of(label, phone_set))
 
 
 def _with_stress(sounds: list[Sound]) -> Pronunciation:
@@ -128,7 +119,7 @@ def _with_stress(sounds: list[Sound]) -> Pronunciation:
 
 def _is_one_sound(first: str, second: str) -> bool:
     if is_vowel(first):
-        return is_vowel(second) and second[0] not in _STRESS_MARKS
+        return is_vowel(second) and second[0] not in "ˈˌ"
     return _phone(first + second) is not None
 
 
