@@ -11,6 +11,7 @@ from plosive._errors import UsageError
 from plosive._types import Progress, StrPath, no_progress
 from plosive.api.rows import Rows
 from plosive.api.sources import Corpus, Single, Source, resolve
+from plosive.batch.aligning import list_guesses, texts_in
 from plosive.batch.jobs import MeasureJob
 from plosive.io.corpus import read_labels
 from plosive.io.finding import AudioFile
@@ -20,6 +21,7 @@ from plosive.labels.tokens import nothing_chosen
 from plosive.marks.label_files import label_file, with_labels
 from plosive.measures.stop import Stop
 from plosive.speech.audio import Recording
+from plosive.studies.aligning import lines_of
 from plosive.studies.annotated import measure_recording
 from plosive.studies.options import MeasureOptions
 
@@ -131,13 +133,18 @@ def measure(
         job, files = MeasureJob(options), with_labels(recordings.files, annotations)
         job.check_choice(files)
         sent = job.absolute() if scheduler else job
-        return Rows(replace(recordings, files=files).gather(sent.results), Stop)
+        rows = replace(recordings, files=files).gather(sent.results)
+        list_guesses(options, texts_in(options, files, follows=True), None)
+        return Rows(rows, Stop)
+    options.check_text()
     stops: Rows[Stop] = Rows(kind=Stop)
     for recording in recordings:
         with labelled(options, recording, annotation, annotations) as (audio, tiers):
             own = measure_recording(options, audio, tiers, recording.path).stops
         if not own and tiers is not None:
             _check_choice(options, tiers)
+        if options.align and options.tier_in(tiers) is None:
+            list_guesses(options, (a.text for a in lines_of(options, tiers, recording.path)), None)
         stops += recording.placed(own, "burst", "voicing_onset", "start", "end")
     return stops
 

@@ -47,6 +47,9 @@ class Job(Protocol):
     def inputs(self) -> list[Path]:
         """The files that it reads besides recordings and labels. Asking checks the models."""
 
+    def texts(self, file: AudioFile) -> list[Path]:
+        """The transcripts that it reads for one recording."""
+
     def settings(self) -> object:
         """All else that shapes a result, as plain JSON."""
 
@@ -95,6 +98,9 @@ class DetectJob:
 
     def inputs(self) -> list[Path]:
         return list(self.bank().paths)
+
+    def texts(self, file: AudioFile) -> list[Path]:
+        return []
 
     def settings(self) -> object:
         return ["detect", list(self.bank().tiers), self.threshold, self.channel]
@@ -145,10 +151,19 @@ class MeasureJob:
         return replace(annotation, tiers=(annotation.tier(VOT_TIER), annotation.tier(BURST_TIER)))
 
     def inputs(self) -> list[Path]:
-        return list(dict.fromkeys([*self.options.meter().paths, *_paths(self.options).values()]))
+        return list(dict.fromkeys([*self.options.meter().paths, *named_files(self.options)]))
+
+    def texts(self, file: AudioFile) -> list[Path]:
+        if not self.options.align:
+            return []
+        from plosive.studies.aligning import texts_of
+
+        return texts_of(self.options, file.path)
 
     def settings(self) -> object:
-        return ["measure", asdict(self.options) | dict.fromkeys(_paths(self.options))]
+        # Installing eSpeak NG changes the pronunciations.
+        voice = self.options.language and self.options.lexicon().voice
+        return ["measure", asdict(self.options) | dict.fromkeys(_paths(self.options)), voice]
 
     def absolute(self) -> Self:
         return replace(self, options=_with_absolute_paths(self.options))
@@ -162,11 +177,12 @@ class MeasureJob:
         from plosive.labels.alignment import tiers_named
         from plosive.labels.tokens import find_tokens, nothing_chosen
 
+        self.options.check_text()
         self.check_tables(files)
         options, read = self.options, []
         present: Counter[str] = Counter()
         for file in files:
-            if options.tier is None or file.labels is None:
+            if options.tier is None or options.align or file.labels is None:
                 continue
             with suppress(PlosiveError):  # The run will name it.
                 annotation = Utterance(file.path, file.labels, "").annotation()
@@ -223,6 +239,11 @@ class DdkJob(MeasureJob):
 
     def settings(self) -> object:
         return ["ddk", self.syllables, super().settings()]
+
+
+def named_files(options: "MeasureOptions") -> list[Path]:
+    """The files that some options name. A folder of transcripts is none."""
+    return [path for path in _paths(options).values() if not path.is_dir()]
 
 
 def columns_of(kind: type) -> list[Column]:

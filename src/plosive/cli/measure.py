@@ -1,6 +1,7 @@
 """`plosive measure`: one row for each stop."""
 
 from plosive._errors import refuse_options
+from plosive.batch.aligning import list_guesses, texts_in
 from plosive.batch.jobs import MeasureJob
 from plosive.cli import options
 from plosive.cli.batch import Batch, choose_destination
@@ -26,6 +27,7 @@ def command(
     \b
     Examples:
       plosive measure interview.wav
+      plosive measure corpus --align --language en -o stops.csv
       plosive measure sessions --words list.csv --metadata speakers.csv -o stops.csv
       plosive measure corpus --tier phones --format textgrid -o grids/
       plosive measure corpus --tier phones --annotations grids/ -o stops.csv
@@ -39,3 +41,4 @@ def command(
         batch.find_labels(annotations)
         job.check_choice(batch.files)
         batch.deliver(job, destination)
+        list_guesses(measuring, texts_in(measuring, batch.files, follows=True), destination.path)

@@ -6,11 +6,12 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from plosive._errors import UsageError
+from plosive._errors import PlosiveError, UsageError
 from plosive.io.journal import identity
 from plosive.io.text import quoted
 from plosive.io.tiers import Annotation, loosely, split_labels
-from plosive.labels.phones import check_phone_set
+from plosive.labels.alignment import PHONE_TIERS, SpeakerTier, speaker_tiers
+from plosive.labels.phones import check_phone_set, is_pause
 from plosive.studies.user_tables import UserTable, read_metadata
 from plosive.studies.word_list import UTTERANCE_TIER, read_word_list
 
@@ -88,8 +89,11 @@ class MeasureOptions:
         """The tier to follow in one recording's labels.
 
         With `initial`, a tier of utterances is followed wherever there is one. Only some
-        recordings need theirs corrected, so the others may lack it.
+        recordings need theirs corrected, so the others may lack it. With `align`, it is the tier of
+        phones once there is one.
         """
+        if self.align:
+            return "phones" if aligned_tiers(annotation) else None
         if not self.initial or loosely(self.tier or UTTERANCE_TIER) != UTTERANCE_TIER:
             return self.tier
         return UTTERANCE_TIER if annotation and annotation.find(UTTERANCE_TIER) else None
@@ -103,7 +107,11 @@ class MeasureOptions:
         if self.metadata is None:
             return None
         words = self.word_list()
-        named = {"word", "phone"} if self.tier else set(words.entries[0].ours if words else ())
+        named = (
+            {"word", "phone"}
+            if self.tier or self.align
+            else set(words.entries[0].ours if words else ())
+        )
         fills = frozenset({"word", "phone"} if self.initial else {"word"}) - named
         taken = words.columns if words else ()
         return _metadata(self.metadata, fills, taken, _version(self.metadata))
@@ -117,10 +125,27 @@ class MeasureOptions:
         given = (self.language, self.dictionary, self.phone_set, self.encoding)
         return _lexicon(*given, _version(self.dictionary))
 
+    def check_text(self) -> None:
+        """Raise or warn once, before the work starts, of what would spoil every text."""
+        if self.transcript is not None and not self.transcript.exists():
+            raise PlosiveError(f"{self.transcript}: no such file or folder")
+        if self.language or self.dictionary:
+            self.lexicon().check_language()
+
     def meter(self) -> "StopMeter":
         """The models, loaded once in each process for as long as their files stay the same."""
         versions = (_version(self.model), _version(self.detector))
         return _load(self.model, self.detector, self.threshold, versions)
+
+
+def aligned_tiers(annotation: Annotation | None) -> list[SpeakerTier]:
+    """The tiers that have the name of an alignment's phones, and hold some."""
+    return [
+        own
+        for own in (speaker_tiers(annotation) if annotation else ())
+        if own.kind in PHONE_TIERS and own.holds_phones
+        if 2 * own.unknown_labels().total() < sum(not is_pause(label) for label in own.labels)
+    ]
 
 
 def _check_carrier(carrier: str | None) -> str | None:
