@@ -18,7 +18,7 @@ def test_the_gain_of_a_recording_changes_nothing(speech):
 @pytest.mark.parametrize("count", [16, 80, 100, 1000, 5003])
 def test_a_clip_shorter_than_the_reach_has_a_frame_every_5_ms(speech, count):
     encoder = Encoder.from_arrays(bundled_representation().arrays)
-    hidden = encoder.hidden(speech[0][8000:][:count])
+    hidden = encoder.hidden(band_energies(speech[0][8000:][:count]))
     assert len(hidden) == count // 80 + 1
     assert np.isfinite(hidden).all()
 
@@ -57,8 +57,8 @@ def test_numpy_runs_the_network_that_pytorch_trains(speech):
     network, samples = Network(), speech[0][: 399 * 80]
     inputs = torch.from_numpy(band_energies(samples))[None]
     network(inputs)  # This moves the statistics of batch normalisation off their start.
-    expected = network.eval()(inputs)[0, :, 0].detach().numpy()
+    expected = network.eval()(inputs)[0][0, :, 0].detach().numpy()
     encoder = Encoder.from_arrays(network.arrays())
-    assert encoder.burst_log_odds(encoder.hidden(samples))[::5, 0] == pytest.approx(
+    assert encoder.burst_log_odds(encoder.hidden(band_energies(samples)))[::5, 0] == pytest.approx(
         expected, abs=1e-3
     )

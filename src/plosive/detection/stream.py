@@ -99,8 +99,13 @@ class BlockStream(Generic[Result]):
 
     def run(self, chunks: Iterable[Array]) -> list[Result]:
         """The results of a whole recording. Those of each processor are in order of time."""
-        results = [result for chunk in chunks for result in self._feed(chunk, BLOCK_MS)]
-        return results + self.finish()
+        return list(self.results(chunks))
+
+    def results(self, chunks: Iterable[Array]) -> Iterator[Result]:
+        """The same, one block at a time."""
+        for chunk in chunks:
+            yield from self._feed(chunk, BLOCK_MS)
+        yield from self.finish()
 
     def _feed(self, samples: Array, block_ms: int) -> Iterator[Result]:
         self._check_open()

@@ -17,10 +17,12 @@ from plosive.features.spectra import band_powers, box_filters, decibels, loudest
 from plosive.svm.machine import checked
 
 # The names of the encoder's tracks.
-LEARNED, BURST = "learned", "burst"
+BANDS, LEARNED, BURST = "bands", "learned", "burst"
 
 STEP_MS = 5
 INPUTS = 89
+# Those of the inputs that are the mel bands and their running peaks.
+SPECTRUM = np.r_[0:32, 72:88]
 
 _MEL_WINDOW, _FINE_WINDOW = 320, 64
 # Each band hears a trace of all the others, so that an empty one holds no mere rounding noise.
@@ -65,6 +67,9 @@ def band_energies(samples: Array) -> Array:
     return inputs
 
 
+_BANDS = Track(lambda excerpt: band_energies(excerpt.samples), STEP_MS, INPUTS, _INPUT_REACH)
+
+
 @dataclass(frozen=True, eq=False)
 class Layer:
     """A convolution and a rectifier. `weights` is `(taps * inputs, outputs)`.
@@ -103,6 +108,12 @@ class Layer:
         return cls(weights.reshape(-1, len(bias)), bias, taps)
 
 
+def residual_layers(arrays: Mapping[str, Array], stage: str, width: int) -> tuple[Layer, ...]:
+    """The numbered layers of one stage, all of one width."""
+    names = takewhile(lambda name: f"{name}/taps" in arrays, (f"{stage}/{i}" for i in count()))
+    return tuple(Layer.from_arrays(arrays, name, width, width) for name in names)
+
+
 @dataclass(frozen=True, eq=False)
 class Encoder:
     """The layers in the order in which they run. Those in tuples are residual."""
@@ -116,9 +127,8 @@ class Encoder:
     burst_weights: Array
     burst_bias: Array
 
-    def hidden(self, samples: Array) -> Array:
-        """The last hidden layer `(frames, width)`, every 5 ms of samples at 16 kHz."""
-        inputs = band_energies(samples)
+    def hidden(self, inputs: Array) -> Array:
+        """The last hidden layer `(frames, width)`, from `band_energies`."""
         frames = len(inputs)
         fine = self.input(np.concatenate([inputs, inputs[frames - frames % 2 :]]))
         for layer in self.front:
@@ -140,19 +150,20 @@ class Encoder:
         return np.asarray(neighbours @ _CUBIC).reshape(-1, 1)
 
     def tracks(self) -> dict[str, Track]:
-        """`learned` is the last hidden layer. The peaks of `burst` propose bursts."""
+        """`bands` is the input, and `learned` the last hidden layer. `burst` proposes bursts."""
         reach = _INPUT_REACH.widened(STEP_MS, STEP_MS)  # For the pairing of frames.
         for step, layers in ((1, (self.input, *self.front, *self.back)), (2, self.context)):
             for layer in layers:
                 reach = reach.widened(*(step * STEP_MS * abs(layer.taps[end]) for end in (0, -1)))
 
         return {
+            BANDS: _BANDS,
             LEARNED: Track(self._learned, STEP_MS, len(self.input.bias), reach),
             BURST: Track(self._burst, 1, 1, reach.widened(2 * STEP_MS, 2 * STEP_MS)),
         }
 
     def _learned(self, excerpt: Excerpt) -> Array:
-        return self.hidden(excerpt.samples)
+        return self.hidden(excerpt[BANDS])
 
     def _burst(self, excerpt: Excerpt) -> Array:
         return self.burst_log_odds(excerpt[LEARNED])[: excerpt.duration_ms + 1]
@@ -160,22 +171,17 @@ class Encoder:
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array]) -> "Encoder":
         """Raises ValueError or KeyError if the arrays make no encoder."""
-
-        def residual(stage: str, width: int) -> tuple[Layer, ...]:
-            names = takewhile(lambda n: f"{n}/taps" in arrays, (f"{stage}/{i}" for i in count()))
-            return tuple(Layer.from_arrays(arrays, name, width, width) for name in names)
-
         first = Layer.from_arrays(arrays, "input", INPUTS)
         fine = len(first.bias)
         down = Layer.from_arrays(arrays, "down", 2 * fine)
         coarse = len(down.bias)
         return cls(
             first,
-            residual("front", fine),
+            residual_layers(arrays, "front", fine),
             down,
-            residual("context", coarse),
+            residual_layers(arrays, "context", coarse),
             Layer.from_arrays(arrays, "up", coarse, 2 * fine),
-            residual("back", fine),
+            residual_layers(arrays, "back", fine),
             checked(arrays, "burst/weights", (fine, 1)),
             checked(arrays, "burst/bias", (1,)),
         )
