@@ -11,7 +11,7 @@ from unicodedata import normalize
 from plosive.decoding.pronunciations import english, espeak
 from plosive.decoding.pronunciations.dictionary import Dictionary, in_english, key_of
 from plosive.decoding.pronunciations.notation import Pronunciation, rewritten
-from plosive.decoding.pronunciations.spelling import readings, spelled
+from plosive.decoding.pronunciations.spelling import readings
 from plosive.decoding.pronunciations.splitting import is_noise, split_words
 from plosive.decoding.words import Word
 from plosive.io.text import quoted
@@ -160,7 +160,7 @@ def _in_context(word: Word, following: Word | None) -> Word:
     start = word.text.removesuffix("-")
     if start == word.text or not following or not following.text.startswith(start):
         return word
-    count = len(spelled(start))
+    count = min(map(len, readings(start)), default=0)
     variants = tuple(dict.fromkeys(sounds[:count] for sounds in following.variants if count))
     return Word(word.text, variants, following.guessed)
 
