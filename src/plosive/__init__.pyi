@@ -1,4 +1,5 @@
 from ._errors import PlosiveError as PlosiveError
+from .api.align import align as align
 from .api.ddk import ddk as ddk
 from .api.detect import detect as detect
 from .api.evaluate import evaluate as evaluate
@@ -12,5 +13,6 @@ from .plots.ddk import plot_ddk as plot_ddk
 from .plots.distributions import plot_vot as plot_vot
 from .speech.detect import Stream as Stream
 from .speech.detect import score_tracks as score_tracks
+from .studies.aligning import AlignedPhone as AlignedPhone
 from .studies.ddk_rows import Syllable as Syllable
 from .studies.ddk_rows import Train as Train

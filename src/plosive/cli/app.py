@@ -8,6 +8,7 @@ import typer
 # Each module has a function `command`, or a Typer `app` of subcommands.
 COMMANDS = (
     "detect",
+    "align",
     "measure",
     "review",
     "summarize",

@@ -52,7 +52,7 @@ class Dictionary:
                 'spaces between them, as in "cat K AE1 T" or "cat k æ t"'
             )
 
-    def __contains__(self, word: str) -> bool:
+    def __contains__(self, word: object) -> bool:
         return word in self._entries
 
     def get(self, word: str) -> tuple[Pronunciation, ...] | None:
