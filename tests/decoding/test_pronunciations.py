@@ -30,7 +30,9 @@ def with_dictionary(tmp_path, text, language=None, phone_set=None):
 
 
 def test_running_text_gives_its_words():
-    text = "“Well—it’s 'fine',” I sa- said… ((maybe so)) --yes (really, I mean it) $4.50 & 10:30!"
+    text = (
+        "“Well—it’s 'fine',” I sa- said… ((maybe so)) --yes (really, I mean it) $4.50 & 10:30! 👩‍🔬"
+    )
     assert " ".join(word.text for word in Lexicon("en").words(text)) == (
         "well it's fine i sa- said maybe so yes really i mean it $4.50 & 10:30"
     )

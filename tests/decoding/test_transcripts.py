@@ -67,6 +67,11 @@ def test_subtitles_name_speakers(label):
     assert said(f"WEBVTT\n\n00:00.000 --> 00:01.000\n{label}Tea</v>\n") == [("Anna", "Tea")]
 
 
+def test_a_row_with_a_bad_time_is_named():
+    with pytest.raises(PlosiveError, match="expected a speaker.*n/a"):
+        parse_transcript("who\tfrom\tto\ttext\n" + 3 * "A\t0\t1\tTea\n" + "B\tn/a\t2\tYes\n")
+
+
 def test_the_text_beside_a_recording_is_told_from_its_labels(tmp_path):
     audio = tmp_path / "a.wav"
     (tmp_path / "a.txt").write_text("0.1\t0.2\tpos\n")

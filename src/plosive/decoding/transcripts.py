@@ -12,8 +12,9 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from plosive._errors import PlosiveError
+from plosive._types import StrPath
 from plosive.io.annotations import has_times
-from plosive.io.text import MIB, read_text
+from plosive.io.text import MIB, quoted, read_text
 from plosive.io.tiers import OUR_PREFIX, Annotation, Tier, loosely, plain, split_labels
 from plosive.labels.alignment import PHONE_TIERS, speaker_tiers, tiers_named
 from plosive.labels.phones import is_pause
@@ -73,22 +74,21 @@ def read_transcript(path: Path, encoding: str | None = None) -> list[Line]:
         raise PlosiveError(f"{path}: has tiers; put it beside the audio, and name one with --tier")
     if path.suffix.lower() in (".doc", ".docx", ".odt", ".pdf", ".rtf", ".pages", ".json"):
         raise PlosiveError(f"{path}: is no plain text; save it as a .txt file")
-    return parse_transcript(read_text(path, limit=_LARGEST))
+    return parse_transcript(read_text(path, limit=_LARGEST), path)
 
 
-def parse_transcript(text: str) -> list[Line]:
+def parse_transcript(text: str, source: StrPath = "the text") -> list[Line]:
     """Like `read_transcript`. What one speaker says in a row with no times becomes one line.
 
     Example:
         >>> [(line.speaker, line.text) for line in parse_transcript("A: Hi. [0:03]\\nB: Oh,\\nhi")]
         [('A', 'Hi.'), ('B', 'Oh, hi')]
     """
-    rows = [row for row in _SAMPLES.sub("", text).split("\n") if row.strip()]
     if _CUE.search(text):
         return _with_speakers(list(_subtitles(text)))
-    timed = [match for row in rows if (match := _ROW.fullmatch(row))]
-    if 2 * len(timed) > len(rows):
-        return [Line(m[4], _seconds(m[2]), _seconds(m[3]), plain(m[1])) for m in timed]
+    rows = [row for row in _MARKUP.sub("", _SAMPLES.sub("", text)).split("\n") if row.strip()]
+    if 2 * sum(bool(_row(row)) for row in rows) > len(rows):
+        return list(_table(rows, source))
     lines = _with_speakers([Line(_STAMP.sub(" ", _HEADING.sub(r"\1:", row))) for row in rows])
     return [
         Line(" ".join(" ".join(line.text for line in own).split()), speaker=speaker)
@@ -155,6 +155,22 @@ def _subtitles(text: str) -> Iterator[Line]:
         yield from (
             Line(html.unescape(row), first, last) for row in said.split("\n") if row.strip()
         )
+
+
+def _table(rows: Sequence[str], source: StrPath) -> Iterator[Line]:
+    """Rows that have no time, such as a title and a header, are passed over."""
+    for row in rows:
+        if match := _row(row):
+            start, end = sorted((_seconds(match[2]), _seconds(match[3])))
+            yield Line(match[4], start, end, plain(match[1]))
+        elif re.search(r"\t[\d.,]+\t.*\w", row):
+            raise PlosiveError(
+                f"{source}: expected a speaker, a start, an end and some text in {quoted(row)}"
+            )
+
+
+def _row(row: str) -> re.Match[str] | None:
+    return _ROW.fullmatch(row.replace('"', ""))
 
 
 def _with_speakers(lines: Sequence[Line]) -> list[Line]:

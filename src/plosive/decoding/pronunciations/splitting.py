@@ -46,7 +46,7 @@ def split_words(text: str, known: Container[str] = ()) -> Iterator[str]:
         piece = text[match.start() : match.end()]
         if match["unspaced"]:
             yield from _parted(piece, known)
-        else:
+        elif any(category(character) not in ("Mn", "Cf") for character in piece):  # As emoji leave.
             yield " ".join(piece.split())
 
 
