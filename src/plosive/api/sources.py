@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from plosive._errors import PlosiveError, UsageError
 from plosive._types import Progress, StrPath
 from plosive.batch.run import Runner
+from plosive.detection.threads import one_thread
 from plosive.io.finding import AudioFile, find_audio
 from plosive.io.problems import Problems
 from plosive.speech.audio import Recording, open_source
@@ -49,7 +50,7 @@ class Single:
 
     @contextmanager
     def open(self, channel: int | None) -> Iterator[Recording]:
-        with open_source(self.audio, self.sample_rate, channel) as audio:
+        with one_thread(), open_source(self.audio, self.sample_rate, channel) as audio:
             yield audio
 
     def placed(self, rows: Iterable[Any], *times: str) -> list[Any]:

@@ -21,7 +21,7 @@ class Runner:
 
     Attributes:
         problems: Collects the recordings that fail.
-        jobs: The number of processes, or 0 for one on each core.
+        jobs: The number of processes, or 0 for as many cores as pay.
         scheduler: The address of a Dask cluster to use instead.
         progress: Called after each recording.
     """
@@ -34,7 +34,7 @@ class Runner:
     def run(
         self, work: Callable[[AudioFile], Result], files: Sequence[AudioFile]
     ) -> Generator[tuple[AudioFile, Result], None, None]:
-        """Each file, in order, with `work(file)`, unless that raised a `PlosiveError`.
+        """Each file, in order, with `work(file)`, unless that raised an error.
 
         `work` must pickle: a module's function, a method of a job, or a partial of one. Warnings
         from all the files are given at the end, one for each kind.

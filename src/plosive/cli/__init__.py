@@ -11,6 +11,9 @@ import warnings
 
 from plosive._errors import PlosiveError, UsageError
 
+# These train no model, so they have only small matrix products.
+_ON_ONE_THREAD = ("detect", "measure", "align", "ddk")
+
 
 def main() -> None:
     """Run the command line. Whatever is not a bug ends in at most one line and an exit status."""
@@ -25,16 +28,24 @@ def main() -> None:
 
 
 def _run() -> None:
+    from plosive.detection.threads import ONE_THREAD
+
+    if any(name in _ON_ONE_THREAD for name in sys.argv[1:2]):
+        os.environ.update(ONE_THREAD)  # Before NumPy loads, so that it starts no threads.
+
     from plosive.cli.app import build_app
     from plosive.cli.console import complain
     from plosive.io.problems import InputWarning
 
-    failures = []
+    failures, said = [], set()
 
     def show(message: Warning | str, category: type[Warning], *where: object) -> None:
         if issubclass(category, InputWarning):
             failures.append(message)
-        complain(str(message) if issubclass(category, InputWarning) else f"warning: {message}")
+            complain(str(message))
+        elif str(message) not in said:  # A file may be read several times.
+            said.add(str(message))
+            complain(f"warning: {message}")
 
     warnings.showwarning = show  # type: ignore[assignment]
     warnings.simplefilter("always", InputWarning)

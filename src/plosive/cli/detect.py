@@ -32,7 +32,7 @@ def command(
     output: options.FileOrFolder = None,
     format: options.AnyFormat = None,
     force: options.Force = False,
-    jobs: options.Jobs = 1,
+    jobs: options.Jobs = 0,
     scheduler: options.Scheduler = None,
     sample_rate: Annotated[
         int | None,
@@ -50,7 +50,7 @@ def command(
     \b
     Examples:
       plosive detect interview.wav
-      plosive detect corpus --events all --format textgrid -o grids/ --jobs 0
+      plosive detect corpus --events all --format textgrid -o grids/
       arecord -q -t raw -f S16_LE -r 16000 | plosive detect - --sample-rate 16000
     """
     destination = choose_destination(output, format, force)
@@ -72,7 +72,7 @@ def _detect_live(job: DetectJob, sample_rate: int | None, destination: Destinati
     if sample_rate is None:
         raise UsageError("- needs --sample-rate, since raw samples do not state their rate")
     if destination.is_folder or isinstance(destination.format, LabelFormat):
-        raise UsageError("- gives csv or jsonl, on standard output or in one file")
+        raise UsageError("- gives a table, on standard output or in one file")
     if sys.stdin.isatty():
         raise UsageError("- reads samples from a pipe; plosive detect --help has an example")
     stream = job.bank().stream(sample_rate)

@@ -4,9 +4,11 @@ import re
 import warnings
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from pathlib import Path
+from traceback import extract_tb
 from types import TracebackType
-from typing import Self
+from typing import Self, cast
 
 from plosive._errors import PlosiveError, UsageError
 
@@ -95,6 +97,24 @@ class Problems:
 
 
 @contextmanager
+def faults_of(item: object) -> Iterator[None]:
+    """Turn whatever goes wrong with one input into a `PlosiveError`, so that a batch goes on."""
+    try:
+        yield
+    except PlosiveError:
+        raise
+    except MemoryError:
+        raise PlosiveError(f"{item}: not enough memory") from None
+    except OSError as error:
+        raise PlosiveError(f"{item}: {error}") from error
+    except Exception as error:
+        frame = extract_tb(error.__traceback__)[-1]
+        where = f"{Path(frame.filename).name}, line {frame.lineno}"
+        cause = f"a fault in plosive; please report it: {error!r:.200} in {where}"
+        raise PlosiveError(f"{item}: {cause}") from error
+
+
+@contextmanager
 def recorded_warnings() -> Iterator[list[Warning]]:
     """Hold back the warnings of a block. The list is filled when the block ends."""
     held: list[Warning] = []
@@ -104,6 +124,14 @@ def recorded_warnings() -> Iterator[list[Warning]]:
             yield held
         finally:
             held += [own.message for own in caught if isinstance(own.message, Warning)]
+
+
+def probing() -> AbstractContextManager[object, bool]:
+    """For a look at an input ahead of the work, which will report its errors and warnings."""
+    stack = ExitStack()
+    stack.enter_context(recorded_warnings())
+    stack.enter_context(suppress(Exception))
+    return cast(AbstractContextManager[object, bool], stack)  # The type says that it suppresses.
 
 
 @contextmanager
