@@ -54,7 +54,7 @@ def test_destinations(tmp_path, monkeypatch, output, format, expected):
     assert (destination.format and destination.format.name, destination.is_folder) == expected
 
 
-@pytest.mark.parametrize(("output", "format"), [("a.xlsx", None), (None, "xml")])
+@pytest.mark.parametrize(("output", "format"), [("a.ods", None), (None, "xml")])
 def test_an_unknown_format_lists_the_known(output, format):
     with pytest.raises(UsageError, match="jsonl"):
         choose_destination(output, format)

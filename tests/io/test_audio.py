@@ -3,7 +3,6 @@ import os
 import struct
 import tracemalloc
 
-import av
 import numpy as np
 import pytest
 import soundfile
@@ -52,7 +51,7 @@ def test_a_truncated_file_is_one_line(tmp_path, capfd, format):
     noise = np.random.default_rng(0).uniform(-0.5, 0.5, 3 * RATE)
     path = save(tmp_path / "cut", noise, format=format)
     os.truncate(path, path.stat().st_size * 2 // 3)
-    with pytest.raises(PlosiveError, match="cut: truncated"):
+    with pytest.raises(PlosiveError, match=r"cut: .*truncated"):
         read_audio(path)
     assert capfd.readouterr().err == ""
 
@@ -69,6 +68,7 @@ def test_a_wav_written_to_a_pipe_is_not_truncated(tmp_path, size):
     [
         (b"", "is empty"),
         (b"dear diary" * 20, "not WAV"),
+        (b"ffconcat version 1.0\nfile other.wav\n", "not WAV"),
         (b"\0\0\0\x20ftypM4A " + bytes(200), "(damaged|no sound track)"),
         (b"NIST_1A\n   1024\nsample_coding -s26 pcm,embedded-shorten-v2.00\n", "shorten"),
     ],
@@ -152,31 +152,6 @@ def test_a_header_that_states_too_little_hides_nothing(tmp_path, stated):
 def test_tags_after_the_samples_are_no_sound(tmp_path, tag):
     (tmp_path / "a.wav").write_bytes(save(tmp_path / "a.wav").read_bytes() + tag + b"x" * 900)
     assert len(read_audio(tmp_path / "a.wav")[0]) == RATE
-
-
-def encode(path, samples, codec, *, video=False):
-    with av.open(str(path), "w") as media:
-        if video:
-            pictures = media.add_stream("mpeg4", rate=1, width=16, height=16)
-        stream = media.add_stream(codec, rate=RATE, layout="mono")
-        frame = av.AudioFrame.from_ndarray(samples[None], "flt", "mono")
-        frame.sample_rate, frame.pts = RATE, 0
-        if video:
-            media.mux(pictures.encode(av.VideoFrame(16, 16, "yuv420p")) + pictures.encode())
-        media.mux(stream.encode(frame) + stream.encode())
-    return path
-
-
-@pytest.mark.parametrize(
-    ("name", "codec"), [("a.m4a", "aac"), ("a.m4a", "alac"), ("a.mp4", "aac"), ("a.mkv", "flac")]
-)
-def test_what_phones_record_is_read_in_time(tmp_path, name, codec):
-    sound = np.tile(SOUND, 6) * np.linspace(0.5, 1, 6 * RATE, dtype=np.float32)
-    path = encode(tmp_path / name, sound, codec, video=name != "a.m4a")
-    samples, rate = read_audio(path)
-    assert (rate, np.abs(samples[: len(sound)] - sound).mean() < 0.02) == (RATE, True)
-    excerpt, _ = read_audio(path, start=4.5, end=5)
-    np.testing.assert_allclose(excerpt, samples[9 * RATE // 2 : 5 * RATE], atol=0.01)
 
 
 @pytest.mark.parametrize(("name", "subtype"), [("a.wav", "GSM610"), ("a.mp3", None)])

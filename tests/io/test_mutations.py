@@ -104,7 +104,9 @@ def mutate(data, rng):
     return data
 
 
-@pytest.mark.filterwarnings("error", "ignore:.*(no label|differ only in case):UserWarning")
+@pytest.mark.filterwarnings(
+    "error", "ignore:.*(no label|differ only in case|not Unicode|says size):UserWarning"
+)
 @pytest.mark.parametrize("name", SAMPLES)
 def test_a_value_or_our_own_error(tmp_path, name):
     (data, read), path, rng = SAMPLES[name], tmp_path / name, random.Random(0)

@@ -1,11 +1,13 @@
 import errno
 import os
+import subprocess
+import sys
 
 import pytest
 
 from plosive._errors import PlosiveError, UsageError
 from plosive.io.journal import JOURNAL
-from plosive.io.outputs import claim, writing_text
+from plosive.io.outputs import atomically, claim, writing_text
 
 
 def write(path, text):
@@ -68,9 +70,10 @@ def test_only_an_empty_file_or_our_own_unchanged_one_is_replaced(tmp_path):
 
 def test_a_file_that_was_saved_during_the_work_is_kept(tmp_path):
     path = tmp_path / "a.csv"
-    with pytest.raises(PlosiveError, match="is kept"), writing_text(claim(path)):
+    with pytest.raises(PlosiveError, match="is kept"), writing_text(claim(path)) as file:
+        file.write("ours")
         path.write_text("mine")
-    assert path.read_text() == "mine"
+    assert (path.read_text(), (tmp_path / "a.new.csv").read_text()) == ("mine", "ours")
 
 
 def test_a_deleted_journal_is_forgotten(tmp_path):
@@ -84,10 +87,48 @@ def test_a_deleted_journal_is_forgotten(tmp_path):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs modes")
-@pytest.mark.parametrize("mode", [0o600, 0o664, 0o444])
+@pytest.mark.parametrize("mode", [0o600, 0o664])
 def test_a_replaced_file_keeps_its_permissions(tmp_path, mode):
     path = tmp_path / "a.csv"
     write(path, "first")
     path.chmod(mode)
     write(path, "second")
     assert (path.read_text(), path.stat().st_mode & 0o777) == ("second", mode)
+
+
+def test_a_read_only_result_is_kept_even_by_force(tmp_path):
+    write(path := tmp_path / "a.csv", "first")
+    path.chmod(0o444)
+    with pytest.raises(PlosiveError, match="read-only"):
+        claim(path, force=True)
+    with pytest.raises(PlosiveError, match="read-only"), atomically(path):
+        pass
+    assert path.read_text() == "first"
+
+
+@pytest.mark.skipif(os.name != "nt", reason="only Windows locks a file that is open")
+def test_a_file_that_is_open_is_found_first_and_costs_no_result(tmp_path):
+    write(path := tmp_path / "a.csv", "first")
+    output = claim(path)
+    with path.open():
+        with pytest.raises(PlosiveError, match="open in another program"):
+            claim(path)
+        with pytest.raises(PlosiveError, match=r"open in another program.*a\.new\.csv"):
+            write(output, "second")
+    assert (path.read_text(), (tmp_path / "a.new.csv").read_text()) == ("first", "second")
+
+
+def test_the_scratch_of_a_killed_run_is_cleared_but_not_that_of_a_live_one(tmp_path):
+    script = (
+        "import sys; from plosive.io.outputs import writing_text\n"
+        "with writing_text(sys.argv[1]): print(flush=True); input()"
+    )
+    command = [sys.executable, "-c", script, tmp_path / "a.csv"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as run:
+        run.stdout.readline()
+        claim(tmp_path / "b.csv")
+        assert len(list(tmp_path.glob(".*.part.csv"))) == 1
+        run.kill()
+        run.wait()
+    claim(tmp_path / "b.csv")
+    assert not list(tmp_path.iterdir())

@@ -106,7 +106,6 @@ def test_round_trip(tmp_path_factory, marks, name):
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ("intervals: size = 3", "intervals: size = 999999999999", "line 29: expected a time"),
         ("points: size = 1", "points: size = 999999999999", "truncated"),
         ("xmax = 0.3", "xmax = 0,3", "line 17: '0,3' is not a time"),
         ("xmax = 0.3", "xmax = 1e999", "not a time"),
@@ -119,6 +118,22 @@ def test_damage_is_located(tmp_path, old, new, cause):
     (tmp_path / "a").write_bytes(format_textgrid(GRID).replace(old, new).encode())
     with pytest.raises(PlosiveError, match=cause):
         read_textgrid(tmp_path / "a")
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("intervals: size = 3", "intervals: size = 999999999999"),
+        ("intervals: size = 3", "intervals: size = 1"),
+        ("points: size = 1", "points: size = 0"),
+        ("<exists> \nsize = ", "<exists> \nsize = 1 !"),
+    ],
+)
+def test_a_wrong_size_loses_nothing(tmp_path, old, new):
+    right = read_textgrid(save(tmp_path / "a", GRID))
+    (tmp_path / "a").write_bytes(format_textgrid(GRID).replace(old, new).encode())
+    with pytest.warns(UserWarning, match=r"says size = \d+, but the count is \d"):
+        assert read_textgrid(tmp_path / "a") == right
 
 
 def test_a_file_past_the_limit_is_refused(tmp_path):

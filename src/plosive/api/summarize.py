@@ -9,7 +9,9 @@ from plosive._errors import PlosiveError
 from plosive._types import StrPath
 from plosive.api.rows import Rows, as_record
 from plosive.io.finding import files_below
-from plosive.io.results import ROW_FORMATS, Cell
+from plosive.io.journal import versions_of
+from plosive.io.results import ROW_FORMATS, XLSX, Cell
+from plosive.studies.overlaps import each_token_once
 from plosive.studies.summary import Record, group_stops, read_stops
 
 
@@ -47,7 +49,7 @@ def records_of(stops: Any) -> list[Record]:
         stops = [stops]
     items = stops.to_dict("records") if hasattr(stops, "columns") else list(stops)
     if items and all(isinstance(item, str | PathLike) for item in items):
-        return [record for path in find_tables(items) for record in read_stops(path)]
+        return each_token_once({path: read_stops(path) for path in find_tables(items)})
     return list(map(as_record, items))
 
 
@@ -62,8 +64,13 @@ def find_tables(paths: Iterable[StrPath]) -> list[Path]:
         own = [path]
         if path.is_dir():
             below = map(Path, files_below(str(path), refuse))
-            own = [file for file in below if file.suffix.lower() in suffixes]
+            own = [file for file in below if file.suffix.lower() in suffixes and _is_result(file)]
         if not own:
             refuse(f"{path}: no tables in this folder; write one with plosive measure -o")
         tables |= {table.resolve(): table for table in own}
     return list(tables.values())
+
+
+def _is_result(table: Path) -> bool:
+    """Other workbooks in a folder are the study's own lists, and Excel's locks on them."""
+    return table.suffix.lower() != XLSX.suffix or bool(versions_of(table))

@@ -7,23 +7,29 @@ import hashlib
 import json
 import warnings
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from importlib.metadata import version
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from plosive._errors import PlosiveError
 from plosive.batch.jobs import Job
 from plosive.batch.run import Runner
 from plosive.io.audio import open_audio, write_wav
-from plosive.io.finding import AudioFile
+from plosive.io.finding import LOSSY, AudioFile
 from plosive.io.journal import DECODED, Origin, digest_of, record_tiers, versions_of
-from plosive.io.outputs import Output, kept, writing_text
+from plosive.io.outputs import InUse, Output, SetAside, kept, replacing
 from plosive.io.problems import some_of
-from plosive.io.results import Format, RowFormat
+from plosive.io.results import Format, LabelFormat, RowFormat, WorkbookFormat
+from plosive.io.scratch import clear_scratch
 from plosive.io.tiers import OUR_PREFIX, Annotation, loosely
+
+if TYPE_CHECKING:
+    from plosive.marks.files import MarkFile
 
 
 class Filled(NamedTuple):
@@ -34,12 +40,12 @@ class Filled(NamedTuple):
 
 
 class Result(NamedTuple):
-    """The text of one recording's result, and its tiers if it has any.
+    """The contents of one recording's result, and its tiers if it has any.
 
     `start_varies` says that other programs would show those marks at other places in the sound.
     """
 
-    text: str
+    data: bytes
     annotation: Annotation | None = None
     start_varies: bool = False
 
@@ -75,14 +81,18 @@ def fill_folder(
     """
     settings = [version("plosive"), format.name, job.settings(), [*map(digest_of, job.inputs())]]
     read = [*job.inputs(), *(path for file in names for path in (file.path, file.labels) if path)]
-    inputs = {path.resolve() for path in read}
+    texts = {file: job.texts(file) for file in names}
+    inputs = {path.resolve() for path in chain(read, *texts.values())}
+    for below in {name.parent for name in names.values()}:
+        clear_scratch(folder / below)
     due: dict[AudioFile, Output] = {}
     written = up_to_date = 0
     for file, name in names.items():
         with runner.problems.catching():
             target = folder / name
-            in_rows = file.name if isinstance(format, RowFormat) else None
-            origin = _origin(file, target, [settings, in_rows])
+            in_rows = file.name if not isinstance(format, LabelFormat) else None
+            stamps = [origin_of(path, None).stamp for path in texts[file]]
+            origin = _origin(file, target, [settings, in_rows, *stamps])
             is_input = target.resolve() in inputs
             output = Output(target, force and not is_input, origin, folder, is_input)
             if is_due(output):
@@ -95,17 +105,22 @@ def fill_folder(
     for file, result in runner.run(partial(make_result, sent, format), list(due)):
         output = due[file]
         try:
-            if not is_due(output):  # Someone saved a correction while the batch ran.
-                up_to_date += 1
-                continue
+            with suppress(InUse):  # The result is then saved under another name.
+                if not is_due(output):  # Someone saved a correction while the batch ran.
+                    up_to_date += 1
+                    continue
         except PlosiveError as error:
             runner.problems.add(error)
             continue
+        try:
+            if result.start_varies:
+                decoded.append(_write_decoded(file, output, job.channel))
+            with replacing(output) as scratch:
+                scratch.write_bytes(result.data)
+        except SetAside as error:
+            runner.problems.add(error)
+            continue
         tiers = result.annotation
-        if result.start_varies:
-            decoded.append(_write_decoded(file, output, job.channel))
-        with writing_text(output) as text:
-            text.write(result.text)
         if tiers is not None and not any(t.name.startswith(OUR_PREFIX) for t in tiers.tiers):
             record_tiers(output.path, tiers, folder)
         written += 1
@@ -121,10 +136,29 @@ def fill_folder(
 def make_result(job: Job, format: Format, file: AudioFile) -> Result:
     """Do the job for one recording."""
     if isinstance(format, RowFormat):
-        return Result("".join(format.table(job.columns(), job.rows(file))))
+        return Result(_encoded(format.table(job.columns(), job.rows(file))))
+    if isinstance(format, WorkbookFormat):
+        return Result(format.data(job.columns(), job.rows(file)))
     annotation = job.annotation(file, own_tiers_only=not format.has_tiers)
     with open_audio(file.path, channel=job.channel) as audio:
-        return Result("".join(format.lines(annotation)), annotation, audio.start_varies)
+        return Result(_encoded(format.lines(annotation)), annotation, audio.start_varies)
+
+
+def refitted(grid: "MarkFile", file: AudioFile, channel: int | None) -> "MarkFile":
+    """`grid`, saved again with its WAV if 0.2.0 made it on sound that we now decode otherwise."""
+    from plosive.marks.clocks import on_our_clock
+    from plosive.marks.files import check_fit
+    from plosive.marks.tiers import read_tiers
+
+    if file.path.suffix.lower() not in LOSSY:
+        return grid
+    with open_audio(file.path, channel=channel) as audio:
+        moved = on_our_clock(grid.annotation, audio)
+        if moved is grid.annotation or (marks := read_tiers(moved)) is None:
+            return grid
+        check_fit(moved, marks, audio, file.name, channel)
+    _write_decoded(file, Output(grid.path, origin=Origin(str(file.path.resolve()))), channel)
+    return replace(grid, annotation=moved, marks=marks).save()
 
 
 def origin_of(recording: Path, settings: object) -> Origin:
@@ -144,15 +178,19 @@ def is_due(output: Output) -> bool:
     digest, origin = digest_of(output), output.origin
     versions = versions_of(output)
     made_from = versions.get(digest)
-    if made_from == origin or output.force:
-        return made_from != origin
-    if made_from is None and origin in versions.values():
+    if made_from == origin:
+        return False
+    if made_from is None and origin in versions.values() and not output.force:
         return False  # Corrected since, and we have nothing newer to offer.
     output.check()
     other = made_from and made_from.recording != origin.recording and made_from.recording
-    if other and Path(other).exists():
+    if other and Path(other).exists() and not output.force:
         raise kept(output, f"belongs to {other}")
     return True
+
+
+def _encoded(lines: Iterable[str]) -> bytes:
+    return "".join(lines).encode(errors="backslashreplace")
 
 
 def _origin(file: AudioFile, target: Path, settings: object) -> Origin:
@@ -178,7 +216,9 @@ def _write_decoded(file: AudioFile, marks: Output, channel: int | None) -> Path:
         path = marks.path.with_suffix(suffix)
         made_from = versions_of(path).get(digest_of(path)) if path.is_file() else None
         if not path.exists() or (made_from and made_from.stamp == DECODED):
-            break
+            with suppress(PlosiveError):  # One that is read-only or open is left as it is.
+                Output(path).check()
+                break
     with open_audio(file.path, channel=channel) as audio:
         write_wav(audio, Output(path, origin=origin, folder=marks.folder))
     return path

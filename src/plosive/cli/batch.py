@@ -24,7 +24,7 @@ from plosive.io.finding import find_audio
 from plosive.io.journal import is_untouched
 from plosive.io.outputs import claim
 from plosive.io.problems import Problems, some_of
-from plosive.io.results import CSV, FORMATS, TEXTGRID, Format, RowFormat, choose_format
+from plosive.io.results import CSV, FORMATS, TEXTGRID, Format, LabelFormat, choose_format
 
 
 @dataclass(frozen=True)
@@ -67,6 +67,7 @@ class Batch:
         self.files, self._passed_over = found.files, found.passed_over
         self.problems = Problems(complain)
         self.runner = Runner(self.problems, jobs, scheduler)
+        self._job: Job | None = None
         self._cleanup = ExitStack()
         for problem in found.problems:
             self.problems.add(problem)
@@ -82,7 +83,8 @@ class Batch:
 
     def inputs(self, job: Job) -> list[Path]:
         """Every file that the job reads."""
-        return [*(p for file in self.files for p in (file.path, file.labels) if p), *job.inputs()]
+        own = (p for file in self.files for p in (file.path, file.labels, *job.texts(file)) if p)
+        return [*own, *job.inputs()]
 
     def show_progress(self) -> Runner:
         """The runner, with a bar on a terminal until the batch ends."""
@@ -93,7 +95,8 @@ class Batch:
     def deliver(self, job: Job, destination: Destination) -> None:
         """Do the job for the recordings whose results `destination` lacks, and write them there."""
         path, format = destination.path, destination.format
-        if not destination.is_folder and (format is None or isinstance(format, RowFormat)):
+        self._job = job
+        if not destination.is_folder and not isinstance(format, LabelFormat):
             self._deliver_rows(job, destination)
             return
         from plosive.batch.result_folder import fill_folder, make_result, mirrored_names
@@ -118,7 +121,7 @@ class Batch:
             )
         elif path is None:
             for file, result in self.runner.run(partial(make_result, job, format), self.files):
-                sys.stdout.write(result.text)
+                sys.stdout.write(result.data.decode())
                 if result.start_varies:
                     hint = "with -o, the WAV that these marks fit is written beside them"
                     warnings.warn(f"{file}: programs disagree on its start; {hint}", stacklevel=1)
@@ -155,8 +158,11 @@ class Batch:
                 self.give_up()  # A bare header must not replace the results of an earlier run.
 
     def _report_passed_over(self) -> None:
-        read = {file.labels.resolve() for file in self.files if file.labels}
-        others = [path for path in self._passed_over if not read or path.resolve() not in read]
+        labels = [file.labels for file in self.files if file.labels]
+        inputs = self.inputs(self._job) if self._job and self._passed_over else labels
+        # Buckeye's words are read with its phones.
+        read = {own.resolve() for path in inputs for own in (path, path.with_suffix(".words"))}
+        others = [path for path in self._passed_over if path.resolve() not in read]
         if suffixes := Counter(path.suffix or "with no extension" for path in others):
             kinds = some_of([f"{count} {suffix}" for suffix, count in suffixes.most_common()], 6)
             say(f"passed over {len(others)} other {'files' if others[1:] else 'file'}: {kinds}")

@@ -5,10 +5,20 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TextIO, TypeAlias
 
+from plosive._errors import UsageError
 from plosive._types import StrPath
 from plosive.cli.console import printable
-from plosive.io.outputs import claim, writing_text
-from plosive.io.results import CSV, ROW_FORMATS, Column, FileFormat, Row, RowFormat, choose_format
+from plosive.io.outputs import claim, replacing, writing_text
+from plosive.io.results import (
+    CSV,
+    ROW_FORMATS,
+    Column,
+    FileFormat,
+    Row,
+    RowFormat,
+    WorkbookFormat,
+    choose_format,
+)
 
 WriteRows: TypeAlias = Callable[[Iterable[Row]], None]
 
@@ -29,7 +39,14 @@ def open_rows(
     """
     name = format.name if isinstance(format, FileFormat) else format
     chosen = choose_format(name, output, ROW_FORMATS)
-    if output is not None:
+    if isinstance(chosen, WorkbookFormat):
+        if output is None:
+            raise UsageError(f"{chosen.name} needs a file: -o results{chosen.suffix}")
+        claimed, rows = claim(output, inputs=inputs, force=force), list[Row]()
+        yield rows.extend
+        with replacing(claimed) as scratch:
+            scratch.write_bytes(chosen.data(columns, rows))
+    elif output is not None:
         with writing_text(claim(output, inputs=inputs, force=force)) as file:
             yield _row_writer(columns, chosen or CSV, file)
     elif chosen is None and sys.stdout.isatty():

@@ -8,36 +8,53 @@ from pathlib import Path
 
 from plosive._errors import PlosiveError
 from plosive._types import StrPath
-from plosive.io.text import quoted, read_bytes, read_text
+from plosive.io.text import MIB, quoted, read_bytes, read_text
 from plosive.io.textgrid import read_textgrid
 from plosive.io.tiers import MAX_ANNOTATION_BYTES, Annotation, Mark, Tier, in_order, rejoined
 
 # Where a recording has several label files, the first of these wins.
-LABEL_SUFFIXES = (".phn", ".textgrid", ".eaf", ".lab", ".txt")
+LABEL_SUFFIXES = (".phn", ".textgrid", ".eaf", ".phones", ".words", ".lab", ".txt")
+LABEL_FORMATS = ".TextGrid, .eaf, .phn, .phones, .lab or Audacity .txt"
 
 _TIMIT_SAMPLE_RATE = 16_000
 _HTK_UNITS_PER_SECOND = 10_000_000
 _XWAVES_HEADER_END = re.compile(r"(?m)^#[ \t]*$")
+_TIMED_LINE = re.compile(r"\s*+(?P<start>[-\d.,]++)[ \t]++[-\d.,]++(?P<label>\s.*|)")
 # The phone itself in HTK's `left-phone+right`, with either side or both, and in HTS's contexts.
 _HTK_CONTEXT = re.compile(r"(?:[^-+]+-)?([^-+]+)(?:\+.+)?")
 
 
-def read_annotation(path: StrPath, *, sample_rate: float | None = None) -> Annotation:
-    """Read a TextGrid, ELAN (.eaf), TIMIT (.phn), HTK or xwaves (.lab) or Audacity (.txt) file.
+def read_annotation(
+    path: StrPath,
+    *,
+    sample_rate: float | None = None,
+    recording: Path | None = None,
+    encoding: str | None = None,
+) -> Annotation:
+    """Read the labels of Praat, ELAN, TIMIT, Buckeye, HTK, xwaves or Audacity.
 
-    `.phn` and `.lab` give one tier, "phones", and Audacity gives one, "labels". Only `.phn`,
-    whose times are samples, needs `sample_rate`; without it they are TIMIT's 16 kHz.
+    `.phn` and `.lab` give one tier, "phones", and Audacity gives one, "labels". Buckeye's
+    `.phones` and `.words` are read together.
+
+    Args:
+        path: The file, whose extension gives its format.
+        sample_rate: For `.phn`, whose times are samples. By default it is TIMIT's 16 kHz.
+        recording: For ELAN, which has an offset for each recording that it links.
+        encoding: That of text which is not Unicode.
     """
     source, suffix = str(path), Path(path).suffix.lower()
     if suffix == ".textgrid":
-        return rejoined(read_textgrid(path))
+        return rejoined(read_textgrid(path, encoding))
     if suffix == ".eaf":
         from plosive.io.elan import parse_elan
 
-        return _spanning(parse_elan(read_bytes(path, limit=MAX_ANNOTATION_BYTES), source), source)
+        data = read_bytes(path, limit=MAX_ANNOTATION_BYTES)
+        return _spanning(parse_elan(data, source, recording), source)
+    if suffix in (".phones", ".words"):
+        return _spanning(list(_buckeye_tiers(Path(path), encoding)), source)
     if suffix not in LABEL_SUFFIXES:
-        raise PlosiveError(f"{path}: label files end in .TextGrid, .eaf, .phn, .lab or .txt")
-    text = read_text(path, limit=MAX_ANNOTATION_BYTES)
+        raise PlosiveError(f"{path}: label files end in {LABEL_FORMATS}")
+    text = read_text(path, limit=MAX_ANNOTATION_BYTES, encoding=encoding)
     if suffix == ".phn":
         rate = sample_rate or _TIMIT_SAMPLE_RATE
         tier = _tier("phones", _parse_spans(text, source, units_per_second=rate))
@@ -55,6 +72,14 @@ def _tier(name: str, marks: list[Mark]) -> Tier:
 def _spanning(tiers: list[Tier], source: str) -> Annotation:
     end = max((mark.end for tier in tiers for mark in tier.marks), default=0.0)
     return Annotation(tuple(tiers), 0.0, end, source)
+
+
+def _buckeye_tiers(path: Path, encoding: str | None) -> Iterator[Tier]:
+    for name in ("words", "phones"):
+        own = path.with_suffix(f".{name.upper() if path.suffix.isupper() else name}")
+        if path.suffix.lower() == f".{name}" or own.is_file():
+            text = read_text(own, limit=MAX_ANNOTATION_BYTES, encoding=encoding)
+            yield _tier(name, _parse_lab(text, str(own)))
 
 
 def _parse_spans(text: str, source: str, *, units_per_second: float = 1) -> list[Mark]:
@@ -90,7 +115,12 @@ def _parse_lab(text: str, source: str) -> list[Mark]:
 
 def has_times(text: str) -> bool:
     """Whether a `.lab` or `.txt` file holds timed labels, for it may be a transcript."""
-    return bool(re.match(r"\s*[-\d.,]+[ \t]+[-\d.,]+\s", text) or _XWAVES_HEADER_END.search(text))
+    lines = [line for line in text[:MIB].split("\n") if line.strip() and line[0] != "\\"]
+    timed = [match for line in lines if (match := _TIMED_LINE.fullmatch(line))]
+    # TIMIT's sentence follows two numbers, and any transcript may start with some.
+    if len(lines) == len(timed) == 1 and " " in timed[0]["label"].strip():
+        return "\t" in lines[0] or "." in timed[0]["start"]
+    return 2 * len(timed) > len(lines) or bool(_XWAVES_HEADER_END.search(text))
 
 
 def audacity_lines(annotation: Annotation) -> Iterator[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 import soundfile
@@ -26,7 +27,7 @@ class Audio:
     """An open recording: `sample_rate` in hertz, `duration` in seconds, and its `blocks`.
 
     `start_varies` is true of MP3, AAC and their like, whose first sample depends on the program
-    that decodes them.
+    that decodes them. `clocks` are those of the other decodings that we know.
     """
 
     def __init__(self, path: StrPath, decoder: Decoder, channel: int | None) -> None:
@@ -35,13 +36,14 @@ class Audio:
         check_channel(channel, decoder.channels)
         self.sample_rate = check_sample_rate(decoder.sample_rate)
         self.start_varies = decoder.start_varies
-        self._path = path
+        self.clocks = decoder.clocks
+        self.path = Path(path)
+        self._name = path
         self._decoder = decoder
         self._channel = 1 if decoder.channels == 1 else channel
 
     @property
     def duration(self) -> float:
-        """Seconds. For an MP3 file that states no length, an estimate until all is read."""
         return self._decoder.length / self.sample_rate
 
     def blocks(self, *, start: float = 0.0, end: float | None = None) -> Iterator[Array]:
@@ -49,7 +51,7 @@ class Audio:
         length = self._decoder.length
         first = min(max(round(start * self.sample_rate), 0), length)
         last = length if end is None else round(min(end, self.duration) * self.sample_rate)
-        with _naming(self._path):
+        with _naming(self._name):
             if self._channel is None:
                 weights = self._weights
                 yield from (checked(block) @ weights for block in self._decoder.frames(first, last))
@@ -59,7 +61,7 @@ class Audio:
 
     @cached_property
     def _weights(self) -> Array:
-        if (weights := _known_weights.get(key := identity(self._path))) is None:
+        if (weights := _known_weights.get(key := identity(self.path))) is None:
             frame = self.sample_rate // 50
             weights = mixing_weights(self._passages(), self._decoder.channels, frame)
             if len(_known_weights) > _MOST_KNOWN:

@@ -1,10 +1,11 @@
-"""What the header of an audio file says: which decoder it needs, and what is wrong with it.
+"""What is wrong with an audio file, as far as its header shows.
 
 libsndfile reads a cut-off file without complaint, and believes a header that states too little.
 """
 
 import re
 import struct
+from mmap import ACCESS_READ, mmap
 from pathlib import Path
 from typing import BinaryIO
 
@@ -14,24 +15,10 @@ from plosive._types import StrPath
 _CONVERT = "convert it first: ffmpeg -i INPUT OUTPUT.wav"
 _TRUNCATED = "truncated: the header promises more audio than the file holds"
 _HEAD_BYTES = 1024
-_MP3_FRAME = rb"\xff[\xe2-\xff]"
+_LONGEST_OGG_PAGE = 1 << 16
 
 # Fewer bytes than this after the samples are a writer's slip, not sound.
 _STRAY_BYTES = 256
-
-_FFMPEG_CONTAINERS = {
-    rb"....(?:ftyp|moov|mdat|wide)": "mov",
-    rb"\xff[\xf0\xf1\xf8\xf9]": "aac",
-    rb"\x1a\x45\xdf\xa3": "matroska",
-    rb"\x30\x26\xb2\x75": "asf",
-    rb"#!AMR": "amr",
-    rb"wvpk": "wv",
-    rb"RIFF....AVI ": "avi",
-    rb"FLV\x01": "flv",
-    rb"\0\0\x01\xba": "mpeg",
-    rb"(?:G.{187}){4}|(?:....G.{187}){4}": "mpegts",
-}
-_OWN_FORMATS = rb"RIF[FX]|RF64|riff|fLaC|OggS|FORM|NIST_1A|caff|\.snd|ID3|" + _MP3_FRAME
 
 _SHORT_CHUNK = re.compile(
     r"(?m)^ *(?:data|SSND|Data Size|riff|Riff size) *: (\d+) \(should be (\d+)"
@@ -51,33 +38,18 @@ def check_file(path: StrPath) -> None:
         raise PlosiveError(
             "raw samples state no rate; pipe them to: plosive detect - --sample-rate"
         )
-    head = _read_head(path)
-    start = head.lstrip(b"\0") or b"ID3"  # Some MP3 files pad their tag with zeros.
-    is_known = re.match(_OWN_FORMATS, start) or ffmpeg_container(path)
-    if Path(path).suffix.lower() == ".mp3" and not is_known:
-        # On the strength of the name, the MP3 decoder would try it and print its own complaints.
-        raise PlosiveError(why_undecodable(path))
-    if size < max(_sphere_size(head), _mp3_size(head)):
+    head = read_head(path)
+    if size < max(_sphere_size(head), _mp3_size(head)) or _ends_within_a_page(path, head):
         raise PlosiveError(_TRUNCATED)
     # libsndfile would stop early, and say nothing.
     if head.startswith(b"RIFF") and size > 2**32 + 8:
         raise PlosiveError("a plain WAV file cannot state a length over 4 GiB; save RF64 or FLAC")
 
 
-def ffmpeg_container(path: StrPath) -> str | None:
-    """FFmpeg's name for the format of a file that libsndfile cannot read whole, or else None."""
-    head = _read_head(path)
-    for signature, name in _FFMPEG_CONTAINERS.items():
-        if re.match(signature, head, re.DOTALL):
-            return name
-    if head.startswith(b"OggS") and _lacks_end_flag(path):
-        return "ogg"
-    # These two were written through a pipe, and state no length.
-    if head.startswith(b"fLaC") and not int.from_bytes(head[21:26]) % 2**36:
-        return "flac"
-    if re.match(_MP3_FRAME, head) and not _mp3_size(head) and _bit_rate_varies(path):
-        return "mp3"
-    return None
+def is_one_ended_stream(path: StrPath) -> bool:
+    """Whether an Ogg file marks only its first page as a start, and its last as an end."""
+    with Path(path).open("rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as data:
+        return data.find(b"OggS\0\x02", 1) < 0 and bool(_last_page(path)[5] & 4)
 
 
 def mended_sizes(path: StrPath) -> dict[int, int]:
@@ -121,46 +93,39 @@ def check_log(log: str) -> None:
         # Writers often count a byte of padding or a chunk's own header by mistake.
         if claimed > held + 8 and not any(claimed in sizes for sizes in _PLACEHOLDER_SIZES):
             raise PlosiveError(_TRUNCATED)
-    if "lacks an end-of-stream" in log:
-        raise PlosiveError("truncated: the Ogg stream has no end")
 
 
 def why_undecodable(path: StrPath) -> str:
-    """The cause and the remedy, for a file on which libsndfile gave up."""
-    head = _read_head(path)
-    if head.startswith(b"NIST_1A") and b"shorten" in head:
+    """The cause and the remedy, for a file on which a decoder gave up."""
+    if re.match(rb"NIST_1A.*shorten", read_head(path), re.DOTALL):
         return f"cannot decode SPHERE compressed with shorten; {_CONVERT}"
-    if re.match(_OWN_FORMATS, head):
-        return f"truncated, damaged or in a rare encoding; if it plays, {_CONVERT}"
-    return f"not WAV, FLAC, SPHERE, MP3, M4A or other known audio; if it plays, {_CONVERT}"
+    known = "WAV, FLAC, SPHERE, MP3, M4A or other known audio"
+    return f"not {known}, or truncated or damaged; if it plays, {_CONVERT}"
 
 
-def _read_head(path: StrPath, size: int = _HEAD_BYTES) -> bytes:
+def read_head(path: StrPath) -> bytes:
     """The first bytes after any ID3 tag."""
     with Path(path).open("rb") as file:
-        head = file.read(size)
+        head = file.read(_HEAD_BYTES)
         if head.startswith(b"ID3"):
             file.seek(10 + sum(byte << 7 * i for i, byte in enumerate(reversed(head[6:10]))))
-            return file.read(size) or head
+            return file.read(_HEAD_BYTES) or head
         return head
 
 
-def _lacks_end_flag(path: StrPath) -> bool:
-    """Whether the last page of an Ogg file is whole, but not marked as the last."""
+def _last_page(path: StrPath) -> bytes:
+    """An Ogg file from the start of its last page."""
     with Path(path).open("rb") as file:
-        file.seek(max(Path(path).stat().st_size - (1 << 16), 0))
-        page = b"OggS" + file.read().rpartition(b"OggS")[2]
-    if len(page) < 27:
+        file.seek(max(Path(path).stat().st_size - _LONGEST_OGG_PAGE, 0))
+        return b"".join(file.read().rpartition(b"OggS")[1:])
+
+
+def _ends_within_a_page(path: StrPath, head: bytes) -> bool:
+    """An Ogg page has 27 bytes of header. The last counts the segments, whose sizes follow."""
+    if not head.startswith(b"OggS"):
         return False
-    return not page[5] & 4 and len(page) == 27 + page[26] + sum(page[27 : 27 + page[26]])
-
-
-def _bit_rate_varies(path: StrPath) -> bool:
-    """Every MP3 frame starts with the same two bytes, and then gives its bit rate."""
-    head = _read_head(path, 1 << 18)
-    rates = [byte[0] >> 4 for byte in re.findall(re.escape(head[:2]) + b"(.)", head, re.DOTALL)]
-    # Those bytes also occur by chance, about once in a hundred frames.
-    return len(rates) > 10 and rates.count(rates[0]) < 0.8 * len(rates)
+    page = _last_page(path)
+    return len(page) < 27 or len(page) < 27 + page[26] + sum(page[27 : 27 + page[26]])
 
 
 def _sphere_size(head: bytes) -> int:

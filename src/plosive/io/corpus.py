@@ -4,23 +4,22 @@ import os
 import warnings
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from unicodedata import normalize
 
 from plosive._errors import PlosiveError
 from plosive._types import StrPath
-from plosive.io.annotations import LABEL_SUFFIXES, has_times, read_annotation
-from plosive.io.audio import open_audio
+from plosive.io.annotations import LABEL_FORMATS, LABEL_SUFFIXES, has_times, read_annotation
+from plosive.io.audio import Audio, open_audio
+from plosive.io.clocks import clock_of
 from plosive.io.finding import AUDIO_SUFFIXES, AudioFile, files_below, find_audio
 from plosive.io.fingerprint import Sound
 from plosive.io.journal import is_untouched
-from plosive.io.problems import some_of
+from plosive.io.problems import probing, some_of
 from plosive.io.text import read_text
 from plosive.io.tiers import MAX_ANNOTATION_BYTES, OUR_PREFIX, Annotation, Mark
 
-_FORMATS = ".TextGrid, .eaf, .phn, .lab or Audacity .txt"
 # A TextGrid's span and its audio's duration may differ by this much, in seconds.
 _SAME_SPAN = 0.03
 
@@ -30,21 +29,18 @@ _Key = tuple[str, ...]
 
 @dataclass(frozen=True)
 class Utterance:
-    """A recording, its label file, who speaks, and the phone set if the user named one."""
+    """A recording, its label file, who speaks, and the phone set and encoding if named."""
 
     audio: Path
     labels: Path
     speaker: str
     phone_set: str | None = None
+    encoding: str | None = field(default=None, kw_only=True)
 
     def annotation(self) -> Annotation:
         """The labels, even if they run past the end of the audio."""
-        if self.labels.suffix.lower() != ".phn":
-            annotation = read_annotation(self.labels)
-            if annotation.start == 0:
-                return annotation
         with open_audio(self.audio) as audio:
-            return read_labels(self.labels, audio)
+            return read_labels(self.labels, audio, self.encoding)
 
 
 @dataclass(frozen=True)
@@ -81,20 +77,30 @@ class Pairing:
         return "; ".join(counts)
 
 
-def read_labels(path: StrPath, audio: Sound) -> Annotation:
-    """A label file with times that count from the first sample of `audio`.
+def read_labels(path: StrPath, audio: Sound, encoding: str | None = None) -> Annotation:
+    """A label file with times that count from the first sample of `audio`."""
+    recording, clocks = (audio.path, audio.clocks) if isinstance(audio, Audio) else (None, ())
+    annotation = read_annotation(
+        path, sample_rate=audio.sample_rate, recording=recording, encoding=encoding
+    )
+    is_theirs = Path(path).suffix.lower() == ".textgrid" and not _is_ours(annotation)
+    clock = clock_of(annotation.end, audio.duration, clocks)
+    if is_theirs and annotation.start == 0 and clock is not None:
+        warnings.warn(f"{path}: {clock.describe()}", stacklevel=1)
+        return clock.moved(annotation, audio.duration)
+    return _from_zero(annotation, audio)
 
-    Praat can cut out a part and "preserve times". The TextGrid then starts later than 0, but the
-    saved sound does not.
-    """
-    annotation = read_annotation(path, sample_rate=audio.sample_rate)
+
+def _from_zero(annotation: Annotation, audio: Sound) -> Annotation:
+    """Praat can cut out a part and "preserve times". The saved sound still starts at 0."""
     shift, span = annotation.start, annotation.end - annotation.start
     fits_as_it_is = abs(annotation.end - audio.duration) <= _SAME_SPAN
     if abs(span - audio.duration) > _SAME_SPAN or fits_as_it_is:
         if shift > 0 and annotation.end > audio.duration + _SAME_SPAN:
             raise PlosiveError(
-                f"{path}: runs from {shift:g} to {annotation.end:g} s, which does not fit its "
-                f"audio of {audio.duration:.2f} s; in Praat, shift its times to those of the audio"
+                f"{annotation.source}: runs from {shift:g} to {annotation.end:g} s, which does not "
+                f"fit its audio of {audio.duration:.2f} s; in Praat, shift its times to those of "
+                "the audio"
             )
         return annotation
 
@@ -132,7 +138,7 @@ def find_utterances(
     if not pairing.labels:
         place = "beside it" if annotations is None else f"in {annotations}"
         others = ", nor has any other recording" if len(found.files) > 1 else ""
-        raise PlosiveError(f"{found.files[0]}: has no {_FORMATS} file {place}{others}")
+        raise PlosiveError(f"{found.files[0]}: has no {LABEL_FORMATS} file {place}{others}")
     if message := pairing.unpaired("left out"):
         report(message)
     labelled = (file for file in found.files if file in pairing.labels)
@@ -206,11 +212,15 @@ def _preferred(paths: list[Path], file: AudioFile) -> Path | None:
     return min(usable, key=rank, default=None)
 
 
+def _is_ours(annotation: Annotation) -> bool:
+    return any(tier.name.startswith(OUR_PREFIX) for tier in annotation.tiers)
+
+
 def _has_our_tiers(path: Path) -> bool:
     if path.suffix.lower() != ".textgrid":
         return False
-    with suppress(PlosiveError):
-        return any(tier.name.startswith(OUR_PREFIX) for tier in read_annotation(path).tiers)
+    with probing():
+        return _is_ours(read_annotation(path))
     return True  # It may hold corrections, so its error must be heard.
 
 
@@ -218,10 +228,9 @@ def _holds_labels(path: Path) -> bool:
     """Corpora also keep plain transcripts in `.lab` and `.txt` files."""
     if path.suffix.lower() not in (".lab", ".txt"):
         return True
-    try:
-        return has_times(read_text(path, limit=MAX_ANNOTATION_BYTES))
-    except PlosiveError:
-        return False
+    with probing():
+        return has_times(read_text(path, limit=MAX_ANNOTATION_BYTES, encoding="latin-1"))
+    return False
 
 
 def _is_label_file(path: Path) -> bool:

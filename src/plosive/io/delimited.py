@@ -1,4 +1,4 @@
-"""CSV and its kin, as people and spreadsheets save them."""
+"""CSV and its kin, and the sheets of workbooks, as people and spreadsheets save them."""
 
 import csv
 import math
@@ -18,6 +18,7 @@ from plosive.io.tiers import loosely
 
 MAX_TABLE_BYTES = 128 * MIB
 
+_READABLE_WORKBOOKS = (".xlsx", ".xlsm")
 # In order of preference, since a comma may also be a decimal mark.
 _SEPARATORS = "\t;|,"
 _SAMPLED_ROWS = 200
@@ -92,23 +93,28 @@ class Delimited:
         return PlosiveError(f"{self.source}: line {row.line}, column {name}: {cause}")
 
 
-def read_delimited(path: StrPath, *, refuse_totals: bool = True) -> Delimited:
+def read_delimited(
+    path: StrPath, *, refuse_totals: bool = True, encoding: str | None = None
+) -> Delimited:
     """Read a table, finding its separator and passing over titles, blank rows and blank columns."""
-    blocks = list(read_blocks(path, refuse_totals=refuse_totals))
+    blocks = list(read_blocks(path, refuse_totals=refuse_totals, encoding=encoding))
     return replace(blocks[0], rows=tuple(row for block in blocks for row in block.rows))
 
 
-def read_blocks(path: StrPath, *, refuse_totals: bool = True) -> Iterator[Delimited]:
+def is_workbook(path: StrPath) -> bool:
+    """Whether the name of a file says that it is a spreadsheet's own, and not text."""
+    return Path(path).suffix.lower() in (*_READABLE_WORKBOOKS, ".xls", ".ods", ".numbers")
+
+
+def read_blocks(
+    path: StrPath, *, refuse_totals: bool = True, encoding: str | None = None
+) -> Iterator[Delimited]:
     """The table of `read_delimited` as one or more blocks of rows, which take far less memory."""
-    if Path(path).suffix.lower() in (".xlsx", ".xls", ".ods"):
-        raise PlosiveError(f"{path}: a workbook; save its sheet as CSV")
-    source, text = str(path), read_text(path, limit=MAX_TABLE_BYTES)
-    if hint := _SEPARATOR_HINT.match(text):
-        separator, text = hint[1], text[hint.end() :]
-    else:
-        separator = _find_separator(text)
+    source, (text, separator) = str(path), _text_and_separator(path, encoding)
     read_rows = _row_reader(text, separator, source)
-    decimal_mark = cache(lambda: _decimal_mark(read_rows(), separator))
+    decimal_mark = cache(
+        lambda: "." if is_workbook(path) else _decimal_mark(read_rows(), separator)
+    )
 
     rows = _without_totals(read_rows(), source) if refuse_totals else read_rows()
     head = _take(rows, _SAMPLED_ROWS)
@@ -120,6 +126,19 @@ def read_blocks(path: StrPath, *, refuse_totals: bool = True) -> Iterator[Delimi
     yield Delimited(source, header, tuple(block), separator, has_header, decimal_mark)
     while block := _take(rows):
         yield Delimited(source, header, tuple(block), separator, has_header, decimal_mark)
+
+
+def _text_and_separator(path: StrPath, encoding: str | None) -> tuple[str, str]:
+    if Path(path).suffix.lower() in _READABLE_WORKBOOKS:
+        from plosive.io.workbooks import sheet_as_csv
+
+        return sheet_as_csv(path, limit=MAX_TABLE_BYTES), ","
+    if is_workbook(path):
+        raise PlosiveError(f"{path}: a workbook of another kind; save it as .xlsx or CSV")
+    text = read_text(path, limit=MAX_TABLE_BYTES, encoding=encoding)
+    if hint := _SEPARATOR_HINT.match(text):
+        return text[hint.end() :], hint[1]
+    return text, _find_separator(text)
 
 
 def _take(rows: Iterator[Row], most: int | None = None) -> list[Row]:

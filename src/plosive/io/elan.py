@@ -1,24 +1,39 @@
 """ELAN annotation documents (.eaf)."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, takewhile
+from os.path import splitext
+from pathlib import Path
+from urllib.parse import unquote
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from plosive._errors import PlosiveError
-from plosive.io.tiers import Mark, Tier, in_order
+from plosive.io.tiers import Mark, Tier, in_order, loosely
 
 _Span = tuple[float, float]
 
 
-def parse_elan(data: bytes, source: str) -> list[Tier]:
-    """Every tier as intervals. Subdivisions with no times share their parent's span evenly."""
+def parse_elan(data: bytes, source: str, recording: Path | None = None) -> list[Tier]:
+    """Every tier as intervals, on the clock of `recording`.
+
+    Subdivisions with no times share their parent's span evenly.
+    """
     try:
         document = ElementTree.fromstring(data, ElementTree.XMLParser(target=_NoEntities()))
         if document.tag != "ANNOTATION_DOCUMENT":
             raise ValueError("it is another kind of XML")
-        return _read_tiers(document)
+        origins = _origins(document, recording)
+        if recording is not None and len(set(origins)) > 1:
+            raise PlosiveError(
+                f"{source}: links recordings with different offsets, and their names do not tell "
+                f"which is {recording.name}; link it in ELAN under that name"
+            )
+        return _read_tiers(document, origins[0] if origins else 0)
+    except PlosiveError:
+        raise
     except KeyError as error:
         raise PlosiveError(f"{source}: damaged ELAN file: {error} is missing") from error
     except (ElementTree.ParseError, ValueError, LookupError, OverflowError) as error:
@@ -31,8 +46,7 @@ class _NoEntities(ElementTree.TreeBuilder):
         raise ValueError("it has a DOCTYPE")
 
 
-def _read_tiers(document: Element) -> list[Tier]:
-    origin = _audio_origin(document)
+def _read_tiers(document: Element, origin: int) -> list[Tier]:
     times = {
         slot.attrib["TIME_SLOT_ID"]: (int(slot.attrib["TIME_VALUE"]) + origin) / 1000
         for slot in document.iterfind("TIME_ORDER/TIME_SLOT[@TIME_VALUE]")
@@ -50,11 +64,25 @@ def _read_tiers(document: Element) -> list[Tier]:
     return [Tier(tier.attrib["TIER_ID"], marks.get(tier, ())) for tier in tiers]
 
 
-def _audio_origin(document: Element) -> int:
-    """The millisecond of the audio, or else of the first video, at which ELAN's clock starts."""
+def _origins(document: Element, recording: Path | None) -> list[int]:
+    """The millisecond at which ELAN's clock starts, in each linked file that may be `recording`.
+
+    Its name decides, then its stem, as a converted copy keeps that, and then its folders. Failing
+    those, audio comes before video.
+    """
+    *own_folders, own = map(loosely, recording.absolute().parts) if recording else [""]
+
+    def likeness(item: Element) -> tuple[bool, bool, int, bool]:
+        url = item.get("MEDIA_URL") or item.get("RELATIVE_MEDIA_URL", "")
+        *folders, name = map(loosely, re.split(r"[/\\]", unquote(url)))
+        has_stem = splitext(name)[0] == splitext(own)[0]  # noqa: PTH122
+        pairs = zip(reversed(folders), reversed(own_folders), strict=False)
+        shared = len(list(takewhile(lambda pair: has_stem and pair[0] == pair[1], pairs)))
+        return name == own, has_stem, shared, item.get("MIME_TYPE", "").startswith("audio")
+
     media = document.findall("HEADER/MEDIA_DESCRIPTOR")
-    media.sort(key=lambda item: not item.get("MIME_TYPE", "").startswith("audio"))
-    return int(media[0].get("TIME_ORIGIN", 0)) if media else 0
+    best = max(map(likeness, media), default=None)
+    return [int(item.get("TIME_ORIGIN", 0)) for item in media if likeness(item) == best]
 
 
 def _parents_first(tiers: list[Element]) -> list[Element]:

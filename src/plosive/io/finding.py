@@ -19,7 +19,7 @@ _OFTEN_CONVERTED = frozenset(
     {".m4a", ".aac", ".wma", ".amr", ".3gp", ".mka", ".wv", ".wv1", ".wv2"}
     | {".webm", ".mp4", ".m4v", ".mov", ".mkv", ".avi", ".wmv", ".mts", ".m2ts", ".mpg", ".mpeg"}
 )
-_LOSSY = _OFTEN_CONVERTED | {".mp3", ".mp2", ".opus", ".ogg", ".oga"}
+LOSSY = _OFTEN_CONVERTED | {".mp3", ".mp2", ".opus", ".ogg", ".oga"}
 AUDIO_SUFFIXES = _SOUND | _OFTEN_CONVERTED
 
 
@@ -105,8 +105,8 @@ def files_below(folder: str, report: Callable[[str], None]) -> Iterator[str]:
 
 def _audio_below(folder: str, found: Found) -> list[str]:
     paths = {name: Path(name) for name in files_below(folder, found.problems.append)}
-    if any(path.suffix.lower() in _LOSSY for path in paths.values()):
-        sources = {path.resolve() for path in paths.values() if path.suffix.lower() in _LOSSY}
+    if any(path.suffix.lower() in LOSSY for path in paths.values()):
+        sources = {path.resolve() for path in paths.values() if path.suffix.lower() in LOSSY}
         paths = {name: path for name, path in paths.items() if not _is_decoded(path, sources)}
     copies = {(p.parent, p.stem) for p in paths.values() if p.suffix.lower() in _SOUND}
     audio = []

@@ -16,7 +16,7 @@ from plosive._types import Array
 # Codecs pad the end of a recording by up to a frame, which moves nothing.
 _DURATION_SLACK = 0.05
 _FRAME_SECONDS = 0.01
-_PASSAGE_SECONDS = 1.0
+PASSAGE_SECONDS = 1.0
 _PASSAGE_LEAD = 0.3
 # A level is a letter: "a" is the passage's loudest frame, and each next one is a step quieter.
 _STEP_DB, _STEPS = 1.5, 25
@@ -67,14 +67,14 @@ def take_fingerprint(
 ) -> Fingerprint:
     """Listen around the first, the middle and the last of `times`, sorted and in seconds."""
     chosen = [times[0], times[len(times) // 2], times[-1]] if times else [sound.duration / 2]
-    latest = max(sound.duration - _PASSAGE_SECONDS - _DURATION_SLACK, 0)
+    latest = max(sound.duration - PASSAGE_SECONDS - _DURATION_SLACK, 0)
     starts = sorted({round(min(max(time - _PASSAGE_LEAD, 0), latest), 2) for time in chosen})
     passages = tuple((start, _contour(sound, start)) for start in starts)
     return Fingerprint(name, channel, sound.duration, passages)
 
 
 def _contour(sound: Sound, start: float) -> str:
-    samples = np.concatenate([[], *sound.blocks(start=start, end=start + _PASSAGE_SECONDS)])
+    samples = np.concatenate([[], *sound.blocks(start=start, end=start + PASSAGE_SECONDS)])
     step = _FRAME_SECONDS * sound.sample_rate
     edges = np.round(step * np.arange(1, int(len(samples) / step + 0.01) + 1)).astype(int)
     power = np.array([frame.var() for frame in np.split(samples, edges)[:-1]]) + 1e-20

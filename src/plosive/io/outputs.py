@@ -1,7 +1,7 @@
 """Who owns an output file, and writing one whole or not at all.
 
 One rule holds for every output. We replace only an empty file, or one that plosive wrote and
-nobody has changed since. `force` lifts that rule, but never for an input.
+nobody has changed since. `force` lifts that rule, but never for an input or a read-only file.
 
     output = claim("stops.csv", inputs=recordings, force=force)  # Before the work starts.
     with writing_text(output) as file:
@@ -10,15 +10,29 @@ nobody has changed since. `force` lifts that rule, but never for an input.
 
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+import time
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from itertools import count
 from pathlib import Path
 from typing import TextIO
 
 from plosive._errors import PlosiveError, UsageError
 from plosive._types import StrPath
 from plosive.io import journal
+from plosive.io.scratch import clear_scratch, scratch_beside
+
+# On Windows a virus scanner or a search index holds a file for a moment. We wait these seconds.
+_WAITS = (0.02, 0.1, 0.4)
+
+
+class InUse(PlosiveError):
+    """Another program has the output open, and Windows then lets nobody replace it."""
+
+
+class SetAside(PlosiveError):
+    """A finished result could not take its place, and was saved under another name."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +59,9 @@ class Output(os.PathLike[str]):
         """Raise if writing would destroy something that plosive cannot make again."""
         if self.path.is_dir():
             raise UsageError(f"{self}: is a folder; name a file to write")
+        if self.path.is_file():
+            _check_writable(self.path)
+            _check_closed(self.path)
         if self.force or not self.path.is_file() or not self.path.stat().st_size:
             return
         # The file is read before the journal, because another run writes them in the other order.
@@ -86,6 +103,7 @@ def claim(path: StrPath, *, inputs: Iterable[StrPath] = (), force: bool = False)
             raise PlosiveError(f"{path}: cannot write: {nearest} is a file, not a folder")
         if not _is_stream(output.path) and not os.access(nearest, os.W_OK):
             raise PlosiveError(f"{path}: cannot write: no permission for the folder {nearest}")
+    clear_scratch(nearest)
     return output
 
 
@@ -94,16 +112,30 @@ def replacing(path: StrPath) -> Iterator[Path]:
     """Yield a scratch path that takes the place of `path` if the block ends without error.
 
     `path` is what `claim` returned. A plain path is held to the same rule, without `force`.
+
+    Raises:
+        SetAside: If the file was saved, opened or protected while we worked.
     """
     output = path if isinstance(path, Output) else Output(Path(path))
-    with _naming(path):
-        output.check()
-    with atomically(output.path) as scratch:
+    if output is not path:
+        with _naming(path):
+            output.check()
+    with _naming(path), _scratch_for(output.path) as (scratch, target):
         yield scratch
-        if scratch != output.path:
-            output.check()  # Someone may have saved the file while we worked.
+        if scratch == target:
+            return
+        digest = journal.digest_of(scratch)
+        try:
+            output.check()
             # The journal goes first, so that no interruption leaves a file that it does not know.
-            journal.record(output.path, journal.digest_of(scratch), output.origin, output.folder)
+            journal.record(target, digest, output.origin, output.folder)
+            _put_in_place(scratch, target)
+        except PlosiveError as error:
+            names = (f"{target.stem}.new{n if n > 1 else ''}{target.suffix}" for n in count(1))
+            aside = next(p for p in map(target.with_name, names) if not os.path.lexists(p))
+            journal.record(aside, digest, output.origin, output.folder)
+            _put_in_place(scratch, aside)
+            raise SetAside(f"{error}; the new result is in {aside}") from None
 
 
 @contextmanager
@@ -121,23 +153,61 @@ def open_text(path: Path) -> TextIO:
 @contextmanager
 def atomically(path: Path) -> Iterator[Path]:
     """Like `replacing`, but with no question of ownership: for saving a user's own edits."""
-    with _naming(path):
-        if _is_stream(path):
-            yield path
-            return
-        target = Path(os.path.realpath(path))  # A link stays a link.
-        target.parent.mkdir(parents=True, exist_ok=True)
-        scratch = target.parent / f".{os.urandom(6).hex()}.part{path.suffix}"
+    with _naming(path), _scratch_for(path) as (scratch, target):
+        if target.is_file():
+            _check_writable(path)
+        yield scratch
+        if scratch != target:
+            _put_in_place(scratch, target)
+
+
+@contextmanager
+def _scratch_for(path: Path) -> Iterator[tuple[Path, Path]]:
+    """The file to write and the file that it is to replace, which for a stream are the same."""
+    if _is_stream(path):
+        yield path, path
+        return
+    target = Path(os.path.realpath(path))  # A link stays a link.
+    target.parent.mkdir(parents=True, exist_ok=True)
+    scratch = scratch_beside(target)
+    try:
+        # What replaces a private file is private while it is written, too.
+        scratch.touch(0o600 if target.exists() else 0o666)
+        yield scratch, target
+    finally:
+        with suppress(OSError):
+            scratch.unlink()
+
+
+def _put_in_place(scratch: Path, target: Path) -> None:
+    if target.exists():
+        _copy_permissions(target, scratch)
+    _patiently(scratch.replace, target)
+
+
+def _patiently(move: Callable[[Path], object], target: Path) -> None:
+    for seconds in _WAITS:
         try:
-            # What replaces a private file is private while it is written, too.
-            scratch.touch(0o600 if target.exists() else 0o666)
-            yield scratch
-            if target.exists():
-                _copy_permissions(target, scratch)
-            scratch.replace(target)
-        finally:
-            with suppress(OSError):
-                scratch.unlink()
+            move(target)
+            return
+        except PermissionError:
+            time.sleep(seconds)
+    cause = "is open in another program, such as Excel, or may not be replaced"
+    raise InUse(f"{target}: {cause}; close it, or choose another output")
+
+
+def _check_closed(path: Path) -> None:
+    """Renaming a file to itself changes nothing, and fails just where replacing it would."""
+    if os.name == "nt":
+        _patiently(path.rename, path)
+
+
+def _check_writable(path: Path) -> None:
+    # Renaming heeds only the folder's permissions, and an administrator has access to everything.
+    if not path.stat().st_mode & 0o222:
+        raise PlosiveError(
+            f"{path}: is read-only, so it is kept; make it writable, or choose another output"
+        )
 
 
 def _copy_permissions(source: Path, target: Path) -> None:

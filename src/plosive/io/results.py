@@ -77,6 +77,17 @@ class RowFormat(FileFormat):
 
 
 @dataclass(frozen=True)
+class WorkbookFormat(FileFormat):
+    """A format for tables that is not text, and is written only when all the rows are there."""
+
+    def data(self, columns: Sequence[Column], rows: Iterable[Row]) -> bytes:
+        from plosive.io.workbooks import workbook_bytes
+
+        values = ([own.value(c) for own, c in zip(columns, row, strict=True)] for row in rows)
+        return workbook_bytes([column.name for column in columns], values)
+
+
+@dataclass(frozen=True)
 class LabelFormat(FileFormat):
     """A format for the marks of one recording. Without `has_tiers`, all share one list."""
 
@@ -84,7 +95,7 @@ class LabelFormat(FileFormat):
     has_tiers: bool
 
 
-Format: TypeAlias = RowFormat | LabelFormat
+Format: TypeAlias = RowFormat | WorkbookFormat | LabelFormat
 _Format = TypeVar("_Format", bound=FileFormat)
 
 
@@ -130,11 +141,12 @@ def _jsonl_lines(columns: Sequence[Column], rows: Iterable[Row]) -> Iterator[str
 
 CSV = RowFormat("csv", (".csv",), _csv_lines, _csv_header)
 JSONL = RowFormat("jsonl", (".jsonl",), _jsonl_lines)
+XLSX = WorkbookFormat("xlsx", (".xlsx",))
 TEXTGRID = LabelFormat("textgrid", (".TextGrid",), textgrid_lines, has_tiers=True)
 AUDACITY = LabelFormat("audacity", (".txt",), audacity_lines, has_tiers=False)
 
-FORMATS: tuple[Format, ...] = (CSV, JSONL, TEXTGRID, AUDACITY)
-ROW_FORMATS = tuple(format for format in FORMATS if isinstance(format, RowFormat))
+FORMATS: tuple[Format, ...] = (CSV, JSONL, XLSX, TEXTGRID, AUDACITY)
+ROW_FORMATS = tuple(format for format in FORMATS if not isinstance(format, LabelFormat))
 
 
 class _Echo:

@@ -3,6 +3,7 @@
 import math
 import re
 import struct
+import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -33,16 +34,16 @@ _POINT = re.compile(
 )
 
 
-def read_textgrid(path: StrPath) -> Annotation:
+def read_textgrid(path: StrPath, encoding: str | None = None) -> Annotation:
     """The tiers as Praat finds them, with the intervals that have no label."""
-    return parse_textgrid(read_bytes(path, limit=MAX_ANNOTATION_BYTES), str(path))
+    return parse_textgrid(read_bytes(path, limit=MAX_ANNOTATION_BYTES), str(path), encoding)
 
 
-def parse_textgrid(data: bytes, source: str) -> Annotation:
+def parse_textgrid(data: bytes, source: str, encoding: str | None = None) -> Annotation:
     """Like `read_textgrid`, for the contents of the file `source`."""
     if data.startswith(_BINARY):
         return _read_by_tier(_BinaryValues(data, source, len(_BINARY)), source)
-    text = decode(data, source)
+    text = decode(data, source, encoding)
     if "ooTextFile" not in text[:1000] and _CHRONOLOGICAL not in text[:1000]:
         raise PlosiveError(f"{source}: not a TextGrid: Praat's header is missing")
     values = _TextValues(text, source)
@@ -87,11 +88,11 @@ class _TextValues:
         self._position = 0
         self._continue_at(0)
 
-    def tidy_marks(self, most: int, points: bool) -> list[Mark]:
+    def tidy_marks(self, points: bool) -> list[Mark]:
         """The next marks, as far as Praat laid them out. That is several times faster to read."""
         pattern, end = _POINT if points else _INTERVAL, self._end
         marks: list[Mark] = []
-        while len(marks) < most and (match := pattern.match(self._text, end)):
+        while match := pattern.match(self._text, end):
             first, last = float(match[1]), float(match[2])
             if last < first:
                 break
@@ -102,6 +103,15 @@ class _TextValues:
 
     def at_end(self) -> bool:
         return self._next is None
+
+    def has_mark(self, due: int) -> bool:
+        """Whether a mark follows. A count that was edited may say that none is `due`."""
+        return due > 0 if self._next is None else self._next.lastgroup == "number"
+
+    def has_tier(self, due: int) -> bool:
+        """Likewise for a tier."""
+        name = self._next and self._next["string"]
+        return due > 0 or name in ('"IntervalTier"', '"TextTier"')
 
     def string(self) -> str:
         return self._take("string", "text in quotes")[1:-1].replace('""', '"')
@@ -158,6 +168,11 @@ class _BinaryValues:
     def at_end(self) -> bool:
         return self._position == len(self._data)
 
+    def has_mark(self, due: int) -> bool:
+        return due > 0
+
+    has_tier = has_mark
+
     def string(self) -> str:
         length = self._integer(2)
         if length != 0xFFFF:
@@ -202,14 +217,24 @@ def _read_by_tier(values: _TextValues | _BinaryValues, source: str) -> Annotatio
     if (kind := values.class_name()) != "TextGrid":
         raise PlosiveError(f"{source}: holds a Praat {quoted(kind)}; save the TextGrid on its own")
     start, end = values.time(), values.time()
-    tiers = []
-    for _ in range(values.count() if values.exists() else 0):
+    tiers: list[Tier] = []
+    size = values.count() if values.exists() else 0
+    while values.has_tier(size - len(tiers)):
         tier = _read_tier_head(values)
         count = values.count()
-        marks = values.tidy_marks(count, tier.points) if isinstance(values, _TextValues) else []
-        marks += [_read_mark(values, tier) for _ in range(count - len(marks))]
+        marks = values.tidy_marks(tier.points) if isinstance(values, _TextValues) else []
+        while values.has_mark(count - len(marks)):
+            marks.append(_read_mark(values, tier))
+        _check_size(count, len(marks), f"{source}: tier {quoted(tier.name)}")
         tiers.append(replace(tier, marks=in_order(marks)))
+    _check_size(size, len(tiers), f"{source}: the list of tiers")
     return Annotation(tuple(tiers), start, end, source)
+
+
+def _check_size(size: int, found: int, what: str) -> None:
+    if size != found:
+        cause = f"says size = {size}, but the count is {found}"
+        warnings.warn(f"{what} {cause}; all were read, though Praat needs it right", stacklevel=1)
 
 
 def _read_by_time(values: _TextValues, source: str) -> Annotation:

@@ -171,7 +171,7 @@ def _phone(label: str, phone_set: str) -> Phone | None:
         return SILENCE
     phone = _of_letters(as_ipa(label, phone_set))
     if _CLOSURE.fullmatch(label) and (phone or label.endswith("<cl>")):
-        return Phone("closure", phone and phone.voiced)
+        return Phone("closure", phone.voiced if phone else None)
     return phone
 
 

@@ -3,7 +3,6 @@
 import warnings
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,8 +12,10 @@ from plosive.io.annotations import read_annotation
 from plosive.io.audio import open_audio
 from plosive.io.corpus import Pairing, pair_labels
 from plosive.io.finding import AudioFile
+from plosive.io.problems import probing
 from plosive.io.tiers import Annotation, loosely
-from plosive.marks.files import check_fit, made_from
+from plosive.marks.files import check_fit
+from plosive.marks.migration import made_from
 from plosive.marks.tiers import Marks, read_tiers
 
 # Recordings whose durations differ by more than this, in seconds, are not compared further.
@@ -60,7 +61,7 @@ def pair_recognising(files: Sequence[AudioFile], annotations: StrPath | None) ->
     ours = [(path, *read) for path in grids if pairing.unlabelled and (read := _our_marks(path))]
     by_duration = defaultdict(list)
     for file in pairing.unlabelled if ours else ():
-        with suppress(PlosiveError), open_audio(file.path) as audio:
+        with probing(), open_audio(file.path) as audio:
             by_duration[round(audio.duration / _SAME_DURATION)].append(file)
     fits = []
     for path, annotation, marks in ours:
@@ -93,7 +94,7 @@ def earlier_grids(
 
 
 def _our_marks(path: Path) -> tuple[Annotation, Marks] | None:
-    with suppress(PlosiveError):
+    with probing():
         annotation = read_annotation(path)
         if (marks := read_tiers(annotation)) is not None:
             return replace(annotation, tiers=()), marks
@@ -102,17 +103,15 @@ def _our_marks(path: Path) -> tuple[Annotation, Marks] | None:
 
 def _fits(path: Path, annotation: Annotation, marks: Marks, file: AudioFile) -> bool:
     if marks.recording is None:
-        # Format 1 has only its name and duration to go by, so its recording must have moved.
+        # With no record there is only a name and a duration, so the recording must have moved.
         stayed = made_from(path) - {file.path.resolve()}
         if stayed or not _is_named_after(path, file):
             return False
     channel = marks.recording.channel if marks.recording else None
-    try:
-        with open_audio(file.path, channel=channel) as audio:
-            check_fit(annotation, marks, audio, file.name, channel)
-    except PlosiveError:
-        return False
-    return True
+    with probing(), open_audio(file.path, channel=channel) as audio:
+        check_fit(annotation, marks, audio, file.name, channel)
+        return True
+    return False
 
 
 def _is_named_after(labels: Path, file: AudioFile) -> bool:

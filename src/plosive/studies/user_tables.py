@@ -150,15 +150,18 @@ def user_table(table: Delimited, ours: Mapping[str, int], taken: Collection[str]
     return UserTable(table.source, tuple(theirs), tuple(entries))
 
 
-def read_metadata(path: Path, fills: Iterable[str] = (), taken: Collection[str] = ()) -> UserTable:
+def read_metadata(
+    path: Path, fills: Iterable[str] = (), taken: Collection[str] = (), encoding: str | None = None
+) -> UserTable:
     """Read a table with one row for each recording or speaker.
 
     Args:
         path: The file. It needs a column `file` or `speaker`.
         fills: Columns of ours that nothing else fills, so that the table may.
         taken: Names that the word list has already given to its columns.
+        encoding: That of a file which is not Unicode.
     """
-    table = read_delimited(path)
+    table = read_delimited(path, encoding=encoding)
     if table.find(*FILE_HEADINGS, *SPEAKER_HEADINGS) is None:
         present = some_of(list(map(quoted, table.header)), _MOST_NAMES)
         raise PlosiveError(

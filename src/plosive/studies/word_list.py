@@ -1,5 +1,6 @@
 """A list of the words that were read, and where it parts from the utterances of a recording."""
 
+import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -9,7 +10,7 @@ import numpy as np
 
 from plosive._errors import PlosiveError, UsageError
 from plosive._types import Array
-from plosive.io.delimited import MAX_TABLE_BYTES, read_delimited
+from plosive.io.delimited import MAX_TABLE_BYTES, Delimited, is_number, is_workbook, read_delimited
 from plosive.io.problems import some_of
 from plosive.io.text import quoted, read_text
 from plosive.io.tiers import loosely, plain
@@ -18,6 +19,9 @@ from plosive.studies.user_tables import Entry, UserTable, user_table
 
 UTTERANCE_TIER = "utterances"
 WORD_HEADINGS = ("word", "words", "item", "stimulus", "utterance")
+# At the top of a plain list, these could be its first word.
+_TABLE_HEADINGS = ("target word", "target", "stimuli", "orthography", "text")
+_DIGIT = re.compile(r"\d")
 
 # The letters that spell each place in the IPA and in Latin, Greek and Cyrillic script.
 _LETTERS = {"labial": "pbπпб", "alveolar": "tdʈɖτтд", "velar": "kgɡqcκкг"}
@@ -43,25 +47,26 @@ class Parting(NamedTuple):
     gain: float
 
 
-def read_word_list(words: Path | Sequence[str]) -> UserTable:
+def read_word_list(words: Path | Sequence[str], encoding: str | None = None) -> UserTable:
     """Read a text file with a word on each line, or a table with a column `word`."""
     if not isinstance(words, Path):
         if not words or not all(map(plain, words)):
             raise UsageError("words must be a file, or a list of words with none empty")
         return _plain_list("the word list", list(enumerate(words, 1)))
-    if words.suffix.lower() not in (".xlsx", ".xls", ".ods"):
-        text = read_text(words, limit=MAX_TABLE_BYTES)
+    if not is_workbook(words):
+        text = read_text(words, limit=MAX_TABLE_BYTES, encoding=encoding)
         lines = [(n, line.strip()) for n, line in enumerate(text.split("\n"), 1) if line.strip()]
         # A phrase may have a comma in it. In a table, nearly every line has a separator.
         parted = max(sum(mark in line for _, line in lines) for mark in "\t,;|")
         if 2 * parted <= len(lines):
             return _plain_list(str(words), _without_heading(lines, words))
-    table = read_delimited(words, refuse_totals=False)  # "Total" is a word too.
+    # "Total" is a word too.
+    table = read_delimited(words, refuse_totals=False, encoding=encoding)
     if len(table.header) == 1:
         lines = [(0, table.header[0])] * table.has_header
         lines += [(row.line, row.cells[0]) for row in table.rows]
         return _plain_list(str(words), _without_heading(lines, words))
-    if (word := table.find(*WORD_HEADINGS)) is None:
+    if (word := _word_column(table)) is None:
         raise PlosiveError(
             f"{words}: give one word on each line, or head the column of words 'word'; "
             f"its first row has {some_of(list(map(quoted, table.header)), 10)}"
@@ -114,6 +119,19 @@ def describe_parting(parting: Parting, words: Sequence[str], rows: Sequence[Stop
     if parting.first == parting.last:
         return f"they seem to part at {place(parting.first)}"
     return f"they seem to part between {place(parting.first)} and {place(parting.last)}"
+
+
+def _word_column(table: Delimited) -> int | None:
+    """The column headed "word", or else the first of the like that holds no mere numbers."""
+    if (word := table.find(*WORD_HEADINGS[:2])) is not None:
+        return word
+    headed = [
+        i for name in (*WORD_HEADINGS, *_TABLE_HEADINGS) if (i := table.find(name)) is not None
+    ]
+    cells = {index: [row.cells[index] for row in table.rows] for index in headed}
+    spelled = [i for i in headed if not cells[i] or not all(map(is_number, cells[i]))]
+    # Codes such as "w01" come last. They may be words, as pinyin's "ba1" is.
+    return min(spelled, key=lambda i: all(_DIGIT.search(cell) for cell in cells[i]), default=None)
 
 
 def _plain_list(source: str, lines: Sequence[tuple[int, str]]) -> UserTable:
