@@ -68,7 +68,7 @@ def test_subtitles_name_speakers(label):
 
 
 def test_a_row_with_a_bad_time_is_named():
-    with pytest.raises(PlosiveError, match="expected a speaker.*n/a"):
+    with pytest.raises(PlosiveError, match=r"expected a speaker.*n/a"):
         parse_transcript("who\tfrom\tto\ttext\n" + 3 * "A\t0\t1\tTea\n" + "B\tn/a\t2\tYes\n")
 
 
