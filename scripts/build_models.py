@@ -2,14 +2,13 @@
 
 python scripts/build_models.py "$PLOSIVE_DATA" build/
 
-Each round labels the speech with the latest encoder, and trains the new one further. The first
-labels, and all voicing onsets, come from the models that are bundled now. Then the SVMs are fitted
-on the encoder. Every stage leaves its result in the second folder, so the same command resumes.
+A build is one more round of training. The models that are bundled now align and label the speech,
+the encoder goes on from theirs, and the SVMs are fitted on it. Every stage leaves its result in the
+second folder, so the same command resumes.
 """
 
 import argparse
 import shutil
-import tempfile
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -23,47 +22,49 @@ from clips import Clip
 from corpora import CREDIT, Recording, read_noises, read_recordings
 from labelling import candidates, label
 from machines import Material, fit_detector, fit_vot_model
-from network import Network, train
+from network import CLIP_MS, Network, batch, train
+from realigning import realigned
 from sampling import Sampler
 
-from plosive._types import Array
-from plosive.features.tracks import ENCODER, bundled_path, bundled_representation, with_encoder
-from plosive.io.model_file import ModelFile, write_model
+from plosive.decoding.scores import PhoneModel, phone_model
+from plosive.features.tracks import ENCODER, bundled_path, with_encoder
+from plosive.io.model_file import ModelFile, grouped, ungrouped, write_model
 from plosive.measures.model import load_model
 from plosive.speech.bank import EVENTS
 
-# The training steps of each round, and its learning rate as a share of the usual one.
-ROUNDS = ((13000, 1.0), (12000, 0.6))
+# The training steps of the encoder, and its learning rate as a share of that of a first round.
+STEPS, RATE = 9000, 0.6
 DETECTORS = (*EVENTS, "occlusion")
 
 
-def labelled(
-    recordings: Sequence[Recording], encoder: dict[str, Array] | None, path: Path
-) -> list[Clip]:
-    """The recordings with labels from this encoder, or else from the bundled one."""
+def labelled(recordings: Sequence[Recording], path: Path) -> list[Clip]:
+    """The recordings with labels from the bundled models."""
     if not path.exists():
-        tracks = bundled_representation() if encoder is None else with_encoder(encoder)
-        clips = (label(r, *candidates(r.samples, tracks, load_model())) for r in recordings)
+        model = phone_model()
+        clips = (
+            label(
+                realigned(own, model), *candidates(own.samples, model.representation, load_model())
+            )
+            for own in recordings
+        )
         np.save(path.with_suffix(".part.npy"), np.concatenate([clip.labels for clip in clips]))
         path.with_suffix(".part.npy").replace(path)
     labels = np.split(np.load(path), np.cumsum([len(r.pitch) for r in recordings])[:-1])
     return [Clip(r.samples, own) for r, own in zip(recordings, labels, strict=True)]
 
 
-def train_encoder(
-    recordings: Sequence[Recording], noises: Sequence[Array], folder: Path
-) -> dict[str, Array]:
+def train_encoder(sampler: Sampler, folder: Path) -> PhoneModel:
+    """The new encoder, as the representation of its heads."""
     torch.manual_seed(0)
-    network, encoder = Network(), None
-    heard = [not recording.held_out for recording in recordings]
-    for number, (steps, rate) in enumerate(ROUNDS):
-        clips = labelled(recordings, encoder, folder / f"labels-{number}.npy")
-        sampler = Sampler([*compress(recordings, heard)], [*compress(clips, heard)], noises)
-        train(
-            network, sampler.draw, steps, folder / f"round-{number + 1}.pt", rate=rate, seed=number
-        )
-        encoder = network.arrays()
-    return encoder
+    network, bundled, rng = Network(), phone_model(), np.random.default_rng(0)
+    typical = batch([sampler.draw(CLIP_MS, rng) for _ in range(100)]).inputs
+    network.start_from(
+        {**bundled.representation.arrays, **grouped("head", bundled.arrays)}, typical
+    )
+    train(network, sampler.draw, STEPS, folder / "network.pt", rate=RATE, seed=STEPS)
+    arrays = network.arrays()
+    encoder = {name: array for name, array in arrays.items() if not name.startswith("head/")}
+    return PhoneModel(with_encoder(encoder), ungrouped("head", arrays), bundled.costs)
 
 
 def save(name: str, make: Callable[[], ModelFile], folder: Path) -> None:
@@ -77,15 +78,15 @@ def save(name: str, make: Callable[[], ModelFile], folder: Path) -> None:
 
 def build(data: Path, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory() as scratch:
-        recordings, noises = list(read_recordings(data, Path(scratch))), read_noises(data)
-    encoder = train_encoder(recordings, noises, folder)
-    clips = labelled(recordings, encoder, folder / f"labels-{len(ROUNDS)}.npy")
-    material = cache(lambda: Material.draw(recordings, clips, noises, with_encoder(encoder)))
+    recordings, noises = list(read_recordings(data)), read_noises(data)
+    clips = labelled(recordings, folder / "labels.npy")
+    heard = [not recording.held_out for recording in recordings]
+    sampler = Sampler([*compress(recordings, heard)], [*compress(clips, heard)], noises)
+    phones = train_encoder(sampler, folder)
+    material = cache(lambda: Material.draw(recordings, clips, noises, phones.representation))
     makers = {
-        ENCODER: partial(
-            ModelFile, ENCODER, encoder, {}, {"steps": sum(steps for steps, _ in ROUNDS)}
-        ),
+        ENCODER: partial(ModelFile, ENCODER, phones.representation.arrays, {}),
+        "phones": phones.to_file,
         **{name: lambda name=name: fit_detector(name, material()).to_file() for name in DETECTORS},
         "vot": lambda: fit_vot_model(material()).to_file(),
     }
@@ -96,8 +97,19 @@ def build(data: Path, folder: Path) -> None:
         shutil.copyfile(folder / f"{name}.model", bundled_path(name))
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+def held_out_sampler(data: Path, folder: Path) -> Sampler:
+    """Clips of the speakers whom the models in `folder` never heard."""
+    recordings = list(read_recordings(data))
+    clips, kept = labelled(recordings, folder / "labels.npy"), [r.held_out for r in recordings]
+    return Sampler([*compress(recordings, kept)], [*compress(clips, kept)], read_noises(data))
+
+
+def arguments(description: str) -> dict[str, Path]:
+    parser = argparse.ArgumentParser(description=description.partition("\n")[0])
     parser.add_argument("data", type=Path, help="the folder that holds the corpora")
     parser.add_argument("folder", type=Path, help="a folder for checkpoints")
-    build(**vars(parser.parse_args()))
+    return vars(parser.parse_args())
+
+
+if __name__ == "__main__":
+    build(**arguments(__doc__))

@@ -2,68 +2,27 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import IntEnum
 from functools import cached_property
-from unicodedata import category, normalize
 
 import numpy as np
 import soxr
 
 from plosive._types import Array
+from plosive.decoding.phone_classes import CLASSES, MANNERS, classes_of
 from plosive.features.spectra import SAMPLE_RATE, SAMPLES_PER_MS
 
 UNKNOWN = -1
-
-# The phone classes that the encoder learns, by manner. Each lists its ARPAbet and IPA labels.
-PHONES_BY_MANNER = {
-    "silence": ("",),
-    "stop": ("P p", "T t ʈ", "K k c q", "B b", "D d ɖ", "G ɡ g ɟ"),
-    "affricate": ("CH tʃ tS tɕ", "ts pf", "JH dʒ dZ dʑ dz"),
-    "fricative": (
-        *("F f", "TH θ", "S s", "SH ʃ ʂ ɕ ç ɬ", "x χ ħ"),
-        *("V v ʋ β", "DH ð", "Z z", "ZH ʒ ʐ ʑ ʝ", "ɣ ʁ ʕ"),
-    ),
-    "glottal": ("HH h",),
-    "nasal": ("M m", "N n ɲ ɳ", "NG ŋ"),
-    "approximant": ("L l ɫ ɭ ʎ", "R ɹ", "r ɾ", "W w", "Y j"),
-    "vowel": (
-        *("IY i", "IH ɪ ᵻ ɨ ɯ", "EY e", "EH ɛ", "AE æ", "AA ɑ", "AY AW a", "AH ʌ ə ɐ"),
-        *("AO OY ɔ", "OW o", "UW UH u ʊ", "ER ɚ ɜ", "y ø œ ɵ ʉ"),
-    ),
-}
-MANNERS = np.array([manner for manner, phones in PHONES_BY_MANNER.items() for _ in phones])
-_CLASSES = {
-    label: index
-    for index, labels in enumerate(p for phones in PHONES_BY_MANNER.values() for p in phones)
-    for label in labels.split() or [""]
-}
-SILENCE = _CLASSES[""]
-VOICELESS = [_CLASSES[name] for name in ("p", "t", "k", "tʃ", "ts", "f", "θ", "s", "ʃ", "x")]
-SONORANTS = ("vowel", "approximant", "nasal")
-VOICED_STOPS = [_CLASSES[name] for name in "bdg"]
+SILENCE = CLASSES[""]
+VOICELESS = [CLASSES[name] for name in ("p", "t", "k", "tʃ", "ts", "f", "θ", "s", "ʃ", "x")]
 
 # The columns of a clip's labels. BURST is 1 on the first millisecond of a release.
 PHONE, VOICED, PHASE, PLACE, BURST = range(5)
 
 
-class Phase(IntEnum):
-    """The parts of a stop. Prevoicing is a closure whose voicing starts afresh."""
-
-    NONE = 0
-    CLOSURE = 1
-    PREVOICING = 2
-    RELEASE = 3
-
-
-def phone_class(label: str) -> int:
-    """Diacritics and length do not count, and a diphthong goes with its first vowel."""
-    letters = "".join(
-        c for c in normalize("NFD", label).replace("c\u0327", "ç") if category(c) in ("Ll", "Lu")
-    )
-    if letters in _CLASSES:
-        return _CLASSES[letters]
-    first = _CLASSES.get(letters[0], UNKNOWN)
-    return first if manner_of(first) == "vowel" or len(set(letters)) == 1 else UNKNOWN
+def phone_class(ipa: str) -> int:
+    """A diphthong that has no class goes with its first vowel. Other sequences are unknown."""
+    first, *others = classes_of(ipa) or [UNKNOWN if ipa else SILENCE]
+    return first if not others or manner_of(first) == "vowel" else UNKNOWN
 
 
 def manner_of(phone: int) -> str:
@@ -72,7 +31,7 @@ def manner_of(phone: int) -> str:
 
 def place_of(stop: int) -> int:
     """0 for labial, 1 for dental and alveolar, 2 for velar."""
-    return (stop - _CLASSES["p"]) % 3
+    return (stop - CLASSES["p"]) % 3
 
 
 def runs(values: Array) -> Array:

@@ -1,13 +1,14 @@
 """The speech that bundled models may learn from, with its alignments and Praat's pitch."""
 
 import zlib
+from bisect import bisect
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
 import parselmouth
-from realign import realign
 
 from plosive._types import Array
 from plosive.detection.stream import resample
@@ -15,6 +16,7 @@ from plosive.features.spectra import SAMPLE_RATE, SAMPLES_PER_MS
 from plosive.io.audio import read_audio
 from plosive.io.corpus import Utterance, find_utterances
 from plosive.io.tiers import Mark
+from plosive.labels.phones import as_ipa
 
 # Each set's share of the training examples. LibriSpeech has the most trustworthy phones.
 SHARES = {
@@ -41,14 +43,15 @@ PITCH_RATE = 2000
 class Recording:
     """Samples at 16 kHz. `pitch` has a value in Hz for each millisecond, and 0 where unvoiced.
 
-    `guessed` are the words whose pronunciation the aligner did not know.
+    `words` holds the phones of each word, in IPA. `doubtful` are the indices of those words whose
+    phones may well be wrong.
     """
 
     corpus: str
     speaker: str
     samples: Array
-    phones: tuple[Mark, ...]
-    guessed: tuple[Mark, ...]
+    words: tuple[tuple[Mark, ...], ...]
+    doubtful: tuple[int, ...]
     pitch: Array
 
     @property
@@ -62,26 +65,34 @@ class Recording:
         return not one_voice and zlib.crc32(self.speaker.encode()) % HELD_OUT_EVERY == 0
 
 
-def read_recordings(data: Path, scratch: Path) -> Iterator[Recording]:
-    """Every may-ship recording below `data`. Sharpened alignments are written to `scratch`."""
+def read_recordings(data: Path) -> Iterator[Recording]:
+    """Every may-ship recording below `data`."""
     for corpus in SHARES:
-        utterances = find_utterances(data / corpus)
-        if corpus == "librispeech":
-            utterances = realign(utterances, scratch)
-        yield from (read_recording(corpus, utterance) for utterance in utterances)
+        yield from (read_recording(corpus, own) for own in find_utterances(data / corpus))
 
 
 def read_recording(corpus: str, utterance: Utterance) -> Recording:
     samples = resample(*read_audio(utterance.audio), SAMPLE_RATE)
     samples = samples[: len(samples) - len(samples) % SAMPLES_PER_MS]
     annotation = utterance.annotation()
-    words = annotation.find("words")
+    tier = annotation.tier("phones").marks
+    # With no tier of words, whatever lies between two pauses is one.
+    words = own.marks if (own := annotation.find("words")) else [m for m in tier if not m.label]
+    starts = [word.start for word in words]
+    phones = [
+        replace(mark, label=as_ipa(mark.label, "arpabet")) if mark.label.isupper() else mark
+        for mark in tier
+        if mark.label
+    ]
+    groups = groupby(phones, lambda mark: bisect(starts, (mark.start + mark.end) / 2) - 1)
+    places, grouped = zip(*((place, tuple(group)) for place, group in groups), strict=True)
     return Recording(
         corpus,
         utterance.audio.stem if corpus == "speechocean" else utterance.speaker,
         samples,
-        annotation.tier("phones").marks,
-        tuple(word for word in (words.marks if words else ()) if word.label.endswith("*")),
+        grouped,
+        # The first aligner did not know how these are pronounced.
+        tuple(i for i, place in enumerate(places) if words and words[place].label.endswith("*")),
         pitch_of(samples),
     )
 

@@ -4,7 +4,7 @@ An alignment says which stops were meant and roughly when. The earlier model say
 and a voicing onset could be. What the two do not settle is left unknown.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
@@ -15,13 +15,10 @@ from clips import (
     PHONE,
     PLACE,
     SILENCE,
-    SONORANTS,
     UNKNOWN,
     VOICED,
-    VOICED_STOPS,
     VOICELESS,
     Clip,
-    Phase,
     manner_of,
     pause,
     phone_class,
@@ -29,13 +26,16 @@ from clips import (
     run_length,
 )
 from corpora import Recording
+from realigning import STEP_MS, band_power, fading
 
 from plosive._types import Array
+from plosive.decoding.phone_classes import SONORANTS, VOICED_STOPS
+from plosive.decoding.scores import Phase
 from plosive.detection.representation import Excerpt, Representation
 from plosive.detection.sliding import pick_peaks, sliding_mean
 from plosive.features import encoder
 from plosive.features.burst_onset import MARK_BEFORE_CLICK_MS
-from plosive.features.spectra import band_powers, box_filters, decibels
+from plosive.features.spectra import SAMPLES_PER_MS, band_powers, box_filters, decibels
 from plosive.measures.model import VotModel
 from plosive.speech.recipes import RECIPES
 from plosive.svm.calibration import sigmoid
@@ -46,7 +46,7 @@ SURE_BAR, LIKELY_BAR, POSSIBLE_BAR = 0.03, 0.1, 0.3
 UNRELEASED_BAR = 0.05
 # Outside English, eSpeak writes these for b, d and g that a speaker may or may not weaken.
 WEAKENED_STOPS = ("β", "ð", "ɣ")
-LONGEST_LEAD_MS = 450
+LONGEST_LEAD_MS, LONGEST_RELEASE_MS = 450, 250
 
 # Gives the voicing onset in ms after each of some bursts, and the confidence in it.
 OnsetFinder = Callable[[Array], tuple[Array, Array]]
@@ -82,10 +82,7 @@ def candidates(
 def label(recording: Recording, peaks: Array, find_onsets: OnsetFinder) -> Clip:
     """`peaks` is `(n, 2)`: the time in ms and the probability of every candidate burst."""
     labels = pause(len(recording.pitch)).labels
-    segments = [
-        Segment(m.label, phone_class(m.label), round(1000 * m.start), round(1000 * m.end))
-        for m in recording.phones
-    ]
+    segments = list(_segments(recording))
     edge = Segment("", SILENCE, 0, 0)
     contexts = list(zip([edge, *segments[:-1]], segments, [*segments[1:], edge], strict=True))
     voice_db = _voice_level(recording.samples)
@@ -108,11 +105,13 @@ def label(recording: Recording, peaks: Array, find_onsets: OnsetFinder) -> Clip:
             labels[burst, BURST] = 1
             _label_closure(labels, *context[:2], burst, recording.pitch > 0, voice_db)
             _label_release(labels, *context[1:], burst, round(onset), confidence, recording.pitch)
+            if context[2].phone == SILENCE:
+                _label_last_release(labels, *context[1:], burst, recording.samples)
     for segment in segments:
         if segment.manner == "affricate":
             _label_affricate(labels, segment, peaks)
-    for word in recording.guessed:
-        labels[round(1000 * word.start) : round(1000 * word.end)] = UNKNOWN
+    for word in (recording.words[index] for index in recording.doubtful):
+        labels[round(1000 * word[0].start) : round(1000 * word[-1].end)] = UNKNOWN
     if recording.corpus != "librispeech":
         # These phones were read off a text, so a plain burst elsewhere may well be real.
         for time in peaks[peaks[:, 1] > 0.8, 0].astype(int):
@@ -121,6 +120,20 @@ def label(recording: Recording, peaks: Array, find_onsets: OnsetFinder) -> Clip:
             if within_speech and not (near[:, BURST] == 1).any():
                 near[:, BURST] = UNKNOWN
     return Clip(recording.samples, labels)
+
+
+def _segments(recording: Recording) -> Iterator[Segment]:
+    """The phones, and the pauses between them."""
+    done = 0
+    for mark in (phone for word in recording.words for phone in word):
+        start, end = (min(round(1000 * t), len(recording.pitch)) for t in (mark.start, mark.end))
+        if start > done:
+            yield Segment("", SILENCE, done, start)
+        if end > start:
+            yield Segment(mark.label, phone_class(mark.label), start, end)
+        done = end
+    if done < len(recording.pitch):
+        yield Segment("", SILENCE, done, len(recording.pitch))
 
 
 def _voice_level(samples: Array) -> Array:
@@ -242,7 +255,7 @@ def _label_release(
     labels: Array, stop: Segment, after: Segment, burst: int, onset: int, sure: float, pitch: Array
 ) -> None:
     labels[burst : burst + 25, PLACE] = place_of(stop.phone)
-    end = max(stop.end, burst + (50 if after.phone == SILENCE else 10))
+    end = max(stop.end, burst + 10)
     labels[burst:end, PHONE] = stop.phone
     labels[burst : end + 15, PHASE] = UNKNOWN
     voices = after.manner in SONORANTS and pitch[onset : onset + 35].any()
@@ -252,3 +265,16 @@ def _label_release(
             labels[burst:onset, VOICED] = UNKNOWN
         labels[onset : max(end + 15, onset + 15), PHASE] = Phase.NONE
         labels[onset : max(end, onset + 15), :PHASE] = after.phone, 1
+
+
+def _label_last_release(
+    labels: Array, stop: Segment, after: Segment, burst: int, samples: Array
+) -> None:
+    """Before a pause, a release lasts until its noise has died away."""
+    last = min(max(after.end - 30, stop.end, burst + 30), burst + LONGEST_RELEASE_MS)
+    first = max(burst - 60, 0)
+    power = band_power(samples[first * SAMPLES_PER_MS : (last + 20) * SAMPLES_PER_MS])
+    release = power[(burst - first) // STEP_MS : (last - first) // STEP_MS]
+    end = burst + round(STEP_MS * fading(release, 20, np.quantile(power, 0.1, axis=0)))
+    labels[end : stop.end + 15, :PLACE] = SILENCE, UNKNOWN, Phase.NONE
+    labels[burst:end, [PHONE, PHASE]] = stop.phone, Phase.RELEASE

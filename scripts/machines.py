@@ -10,8 +10,8 @@ from clips import Clip
 from corpora import Recording
 from sampling import KINDS, Sampler
 from synthesis import random_syllable
-from truths import event_truth, labelled_stops, voice_bar_truth, vowel_truth
-from vot_model import FrameExamples, train_vot_model
+from truths import event_truth, labelled_stops, voice_bar_truth
+from vot_model import train_vot_model
 
 from plosive._types import Array
 from plosive.detection.detector import Detector
@@ -30,7 +30,7 @@ SYLLABLES = 1500
 # The bundled model marks voicing this long after a synthetic glottis opens, as people do.
 SYNTHETIC_ONSET_DELAY_MS = 3.0
 # As `sampling.KINDS`, but with nothing spliced, for labels that splicing would falsify.
-UNSPLICED = (0.02, 0, 0.13, 0.85, 0)
+UNSPLICED = (0.02, 0, 0.13, 0.85, 0, 0)
 
 
 class Clips(NamedTuple):
@@ -109,10 +109,7 @@ def fit_vot_model(material: Material) -> VotModel:
     return train_vot_model(
         [*examples, *_with_hum(examples, rng)],
         stop_examples(material.held_out),
-        FrameExamples(
-            voice_bar=_examples(material.training.mixed[:2500], voice_bar_truth),
-            vowel=_examples(material.training.mixed[:400], vowel_truth),
-        ),
+        _examples(material.training.mixed[:2500], voice_bar_truth),
         material.representation,
         rng,
     )

@@ -2,23 +2,39 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
-from clips import BURST, PHASE, PHONE, SILENCE, UNKNOWN, Clip, Phase, joined, manner_of, pause, runs
+from clips import (
+    BURST,
+    PHASE,
+    PHONE,
+    SILENCE,
+    UNKNOWN,
+    Clip,
+    joined,
+    manner_of,
+    pause,
+    run_length,
+    runs,
+)
 from corpora import SHARES, Recording
 from numpy.random import Generator
-from splicing import click, drawn_out, first_word, varied_releases, word
+from restyling import drawn_out, restyled, varied_releases
+from splicing import click, first_word, word
 from synthesis import random_syllable
 
 from plosive._types import Array
+from plosive.decoding.scores import Phase
 from plosive.features.spectra import SAMPLES_PER_MS
 from plosive.speech.degradation import background, degrade, random_gain
 
 # The shares of clips without speech, of spliced word lists, of lists of the words that really
-# follow pauses, of running speech, and of synthetic syllables.
-KINDS = (0.04, 0.20, 0.14, 0.58, 0.04)
-SYLLABLES = 2000
+# follow pauses, of running speech as it is and restyled, and of synthetic syllables.
+KINDS = (0.03, 0.24, 0.13, 0.43, 0.14, 0.03)
+SYLLABLES = 1500
+# The share of clips in noise that is nearly as loud as the speech, and its level in dB.
+NOISY, LOUD_NOISE_DB = 0.12, (-24, -5)
 # Stops and vowels after a pause are the hardest to tell apart, so they are drawn more often.
 ONSET_SHARES = {"stop": 0.38, "vowel": 0.37, "other": 0.25}
 
@@ -43,28 +59,38 @@ class Sampler:
                 self._onsets.get(manner, self._onsets["other"]).append((clip, onset))
 
     def draw(self, duration_ms: int, rng: Generator, kinds: Sequence[float] = KINDS) -> Clip:
-        makers = (self._no_speech, self._word_list, self._first_words, self._speech, _syllables)
+        restyled_speech = partial(self._speech, restyle=0.4)
+        makers = (
+            self._no_speech,
+            self._word_list,
+            self._first_words,
+            self._speech,
+            restyled_speech,
+            _syllables,
+        )
         make = makers[rng.choice(len(kinds), p=kinds)]
         # Faster is further from 1 than slower, to reach the voices of children.
         speed = np.exp(rng.uniform(np.log(0.82), np.log(1.22))) if rng.random() < 0.8 else 1
+        speed = rng.uniform(1.2, 1.4) if rng.random() < 0.04 else speed
         clip = make(int(duration_ms * speed) + 5, rng)
         clip = (clip if speed == 1 else clip.at_speed(speed)).cut(0, duration_ms)
         self._add_clicks(clip, rng)
-        if rng.random() < 0.15:
-            return clip
-        samples = degrade(clip.samples, rng, self._noises)
+        chance, quiet = rng.random(), clip.labels[:, PHONE] == SILENCE
+        samples = clip.samples if chance < 0.2 else degrade(clip.samples, rng, self._noises)
         if rng.random() < 0.1:
-            # Recorders and editors leave digital silence before the sound of the room starts.
-            quiet = runs(clip.labels[:, PHONE] == SILENCE)[0, 1] * (
-                clip.labels[0, PHONE] == SILENCE
-            )
-            samples[: int(quiet * rng.random() ** 0.5) * SAMPLES_PER_MS] = 0
+            # Recorders and editors leave digital silence around the sound of the room.
+            for own, ends in ((samples, quiet), (samples[::-1], quiet[::-1])):
+                own[: int(run_length(ends) * rng.random() ** 0.5) * SAMPLES_PER_MS] = 0
+        if rng.random() < NOISY and not quiet.all():
+            level = samples.reshape(len(clip), -1)[~quiet].std() * random_gain(rng, *LOUD_NOISE_DB)
+            white = rng.standard_normal(len(samples), np.float32)
+            samples += level * (white if rng.random() < 0.4 else background(len(samples), rng))
         return Clip(samples, clip.labels)
 
     def _choose(self, rng: Generator) -> int:
         return int(np.searchsorted(self._cumulative, rng.random()))
 
-    def _speech(self, duration_ms: int, rng: Generator) -> Clip:
+    def _speech(self, duration_ms: int, rng: Generator, restyle: float = 0.0) -> Clip:
         """A stretch of one recording, and of further ones if that is too short."""
         parts = []
         while (left := duration_ms - sum(map(len, parts))) > 0:
@@ -78,8 +104,8 @@ class Sampler:
                 part.amplify([0, 5], [0, 1])
             part.amplify([len(part) - 5, len(part)], [1, 0])
             part.samples[:] /= clip.loudness
-            parts.append(varied_releases(part, rng))
-        return joined(parts)
+            parts.append(varied_releases(restyled(part, rng, share=restyle), rng))
+        return joined(parts).cut(0, duration_ms)
 
     def _word_list(self, duration_ms: int, rng: Generator) -> Clip:
         """Words of one speaker, at the pace of a list or of pa-ta-ka."""

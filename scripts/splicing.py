@@ -7,26 +7,36 @@ prevoicing whose start is known exactly.
 import numpy as np
 from clips import (
     BURST,
-    MANNERS,
     PHASE,
     PHONE,
     PLACE,
     SILENCE,
     UNKNOWN,
     VOICED,
-    VOICED_STOPS,
     Clip,
-    Phase,
     joined,
     manner_of,
     pause,
     run_length,
     runs,
 )
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.random import Generator
+from restyling import (
+    breathy_end,
+    creaks,
+    creaky_end,
+    ended_by_stop,
+    faded,
+    held,
+    lag_of,
+    other_release,
+    restyled,
+    varied_releases,
+)
 
 from plosive._types import Array
+from plosive.decoding.phone_classes import MANNERS, SONORANTS, VOICED_STOPS
+from plosive.decoding.scores import Phase
 from plosive.features.spectra import SAMPLE_RATE, SAMPLES_PER_MS
 from plosive.speech.degradation import random_gain
 
@@ -49,20 +59,22 @@ def click(rng: Generator) -> Array:
 
 def word(sentence: Clip, pitch: Array, rng: Generator) -> Clip | None:
     """A stretch of the sentence that sounds as if it followed a pause; None if there is none."""
-    phases = sentence.labels[:, PHASE]
-    bursts = sentence.bursts
-    bursts = bursts[(phases[bursts] == Phase.RELEASE) & (bursts < len(sentence) - 120)]
     if rng.random() < 0.36:
         return _word_without_stop(sentence, rng)
+    bursts = [
+        b for b in sentence.bursts.tolist() if b < len(sentence) - 120 and lag_of(sentence, b)
+    ]
     if not len(bursts):
         return None
     # Voiced stops are the rarer, and have the more ways to start.
     odds = np.where(np.isin(sentence.labels[bursts, PHONE], VOICED_STOPS), 1.5, 1)
     burst = int(rng.choice(bursts, p=odds / odds.sum()))
-    rest = _from_burst(sentence.cut(burst, _word_end(sentence, burst + 60, rng)), rng)
+    rest = _from_burst(
+        _to_word_end(sentence, burst, burst + lag_of(sentence, burst) + 45, rng), rng
+    )
     voiced = sentence.labels[burst, PHONE] in VOICED_STOPS
-    lag = run_length(rest.labels[:, PHASE] == Phase.RELEASE)
-    if len(rest) < lag + 20 or burst < 20:
+    lag = lag_of(rest, 0)
+    if not lag or len(rest) < lag + 20 or burst < 20:
         return None
     loudness = float(rest.samples[lag * SAMPLES_PER_MS :][: 80 * SAMPLES_PER_MS].std())
     bar = _real_voice_bar(sentence, burst, rng) if voiced and rng.random() < 0.75 else None
@@ -90,66 +102,47 @@ def first_word(sentence: Clip, onset: int, rng: Generator) -> Clip:
     """The word that really follows a pause at `onset`, with some of that pause."""
     quiet = run_length(sentence.labels[:onset, PHONE][::-1] <= SILENCE)
     start = onset - min(int(rng.uniform(100, 350)), quiet)
-    clip = _faded_out(sentence.cut(start, _word_end(sentence, onset + 100, rng)), rng)
+    clip = _to_word_end(sentence, start, onset + 100, rng)
     clip.amplify([0, min(40, (onset - start) / 2)], [0, 1])
     return varied_releases(clip, rng)
 
 
-def varied_releases(clip: Clip, rng: Generator) -> Clip:
-    """The clip with some bursts weaker or stronger, in place."""
-    for burst in clip.bursts[rng.random(len(clip.bursts)) < 0.25]:
-        end = burst + max(run_length(clip.labels[burst:, PHASE] == Phase.RELEASE), 6)
-        change = random_gain(rng, -10, 6)
-        clip.amplify([burst - 4, burst - 1, end - 2, end + 4], [1, change, change, 1])
-    return clip
+def _to_word_end(sentence: Clip, start: int, earliest: int, rng: Generator) -> Clip:
+    """The sentence from `start` to some way after `earliest`, ending as a word does."""
+    rest, earliest = sentence.cut(start, earliest + 800), earliest - start
+    finals = [
+        burst
+        for burst in rest.bursts.tolist()
+        if earliest + 25 < burst < min(earliest + 500, len(rest) - 70)
+        if rest.labels[burst, PHASE] == Phase.RELEASE
+        and rest.labels[burst - 20, PHASE] == Phase.CLOSURE
+    ]
+    if finals and rng.random() < 0.6:
+        return ended_by_stop(rest, finals[int(rng.random() ** 2 * len(finals))], rng)
+    last = min(earliest + int(rng.uniform(0, 420)), len(rest) - 1)
+    phone = rest.labels[last, PHONE]
+    end = last + run_length(rest.labels[last:, PHONE] == phone)
+    length = run_length(rest.labels[:end, PHONE][::-1] == phone)
+    if manner_of(phone) not in (*SONORANTS, "fricative") or length < 60 or end < earliest + 35:
+        clip = rest.cut(0, end + 60 * (manner_of(phone) == "stop"))
+        fade = min(int(rng.uniform(15, 70)), len(clip) // 2)
+        clip.amplify([len(clip) - fade, len(clip)], [1, 0])
+        clip.labels[-fade:] = UNKNOWN
+    else:
+        clip = _dying_away(rest.cut(0, end - length // 4), length - length // 4, rng)
+    return restyled(clip, rng, share=0.3, after=earliest)
 
 
-def drawn_out(clip: Clip, rng: Generator) -> Clip:
-    """The clip with its vowels held for longer, as they are in words that are read one by one."""
-    parts, done = [], 0
-    for start, end in runs(clip.labels[:, PHONE]):
-        if manner_of(clip.labels[start, PHONE]) == "vowel" and end - start >= 72:
-            middle = int(start + (end - start) * rng.uniform(0.35, 0.65))
-            held = _held(clip.cut(middle - 25, middle + 20), int(rng.uniform(30, 500)), rng)
-            if held is not None:
-                parts += [clip.cut(done, middle), held]
-                done = middle
-    return joined([*parts, clip.cut(done, len(clip))])
-
-
-def _held(vowel: Clip, duration_ms: int, rng: Generator) -> Clip | None:
-    """Repeats the whole periods that end 25 ms into `vowel`. None if it is not periodic."""
-    turn, compared = 25 * SAMPLES_PER_MS, 10 * SAMPLES_PER_MS
-    windows = sliding_window_view(vowel.samples[: turn + compared], compared)
-    similarity = windows @ windows[turn] / (np.linalg.norm(windows, axis=1) + 1e-9)
-    first = int(similarity[: turn - compared].argmax())
-    if not similarity[first] > 0.8 * similarity[turn]:
-        return None
-    # The loop starts as the vowel goes on, so that its seam does not click.
-    loop = vowel.samples[first:turn].copy()
-    loop[:compared] += (windows[turn] - loop[:compared]) * np.linspace(1, 0, compared)
-    cycles = np.tile(loop, max(duration_ms * SAMPLES_PER_MS // len(loop), 1))
-    count = len(cycles) // SAMPLES_PER_MS
-    # The pitch wavers a little, and the last period ends on a whole millisecond.
-    pace = np.interp(np.linspace(0, 4, count * SAMPLES_PER_MS), range(5), rng.normal(1, 0.01, 5))
-    times = (np.cumsum(pace) - pace[0]) * len(cycles) / pace.sum()
-    samples = np.interp(times, np.arange(len(cycles)), cycles).astype(np.float32)
-    return Clip(samples, vowel.labels[25:26].repeat(count, axis=0))
-
-
-def _word_end(sentence: Clip, start: int, rng: Generator) -> int:
-    """The end of a phone that is no stop, some way after `start`."""
-    earliest = min(start + int(rng.uniform(60, 450)), len(sentence) - 1)
-    rest = sentence.labels[earliest:][:300]
-    end = run_length(rest[:, PHONE] == rest[0, PHONE])
-    return earliest + end + (60 if manner_of(rest[0, PHONE]) == "stop" else 0)
-
-
-def _faded_out(clip: Clip, rng: Generator) -> Clip:
-    fade = min(int(rng.uniform(15, 70)), len(clip) // 2)
-    clip.amplify([len(clip) - fade, len(clip)], [1, 0])
-    clip.labels[-fade:] = UNKNOWN
-    return clip
+def _dying_away(clip: Clip, phone_ms: int, rng: Generator) -> Clip:
+    """The last phone of a word is drawn out, and often ends breathy or creaky."""
+    manner = manner_of(clip.labels[-1, PHONE])
+    steady = held(clip.cut(len(clip) - 45, len(clip)), int(rng.uniform(30, 220)), rng)
+    if manner in SONORANTS and steady is not None:
+        clip, phone_ms = joined([clip.cut(0, len(clip) - 20), steady]), phone_ms + len(steady) - 20
+    fade, chance = int(phone_ms * rng.uniform(0.3, 0.85)), rng.random()
+    if manner == "vowel" and chance < 0.15:
+        return creaky_end(clip, rng)
+    return faded(breathy_end(clip, fade, rng) if manner == "vowel" and chance < 0.6 else clip, fade)
 
 
 def _word_without_stop(sentence: Clip, rng: Generator) -> Clip | None:
@@ -163,10 +156,15 @@ def _word_without_stop(sentence: Clip, rng: Generator) -> Clip | None:
         return None
     chosen = rng.choice(np.flatnonzero(usable))
     start = int(starts[chosen] + 0.2 * (ends[chosen] - starts[chosen]))
-    clip = _faded_out(sentence.cut(start, _word_end(sentence, start + 60, rng)), rng)
+    clip = _to_word_end(sentence, start, start + 70, rng)
     if clip.labels[:40, BURST].any():
         return None
-    if manners[chosen] == "vowel" and ends[chosen] - start > 70 and rng.random() < 0.6:
+    if (
+        manners[chosen] == "vowel"
+        and ends[chosen] - start > 70
+        and len(clip) > 150
+        and rng.random() < 0.6
+    ):
         return _glottal_attack(clip.cut(int(0.3 * (ends[chosen] - start)), len(clip)), rng)
     fade = rng.uniform(6, 40)
     clip.amplify([0, fade / 2, fade], [0, 0.3, 1])
@@ -175,55 +173,22 @@ def _word_without_stop(sentence: Clip, rng: Generator) -> Clip | None:
 
 def _glottal_attack(vowel: Clip, rng: Generator) -> Clip:
     """An abrupt start, after up to two creaks. Unlike after a stop, the formants do not move."""
-    creaks = []
-    for _ in range(rng.integers(3)):
-        start = int(abs(vowel.samples[: 10 * SAMPLES_PER_MS]).argmax()) // SAMPLES_PER_MS
-        creak = vowel.cut(start, start + int(rng.uniform(9, 24)))
-        level = random_gain(rng, -20, -3)
-        creak.amplify([0, 0.5, 4, 9, len(creak) + 1], level * np.array([0, 1, 0.5, 0.1, 0.03]))
-        creak.samples[1:] -= rng.uniform(0, 0.9) * creak.samples[:-1]
-        creaks.append(creak)
+    pulses = creaks(vowel, int(rng.integers(3)), rng)
     vowel.amplify([0, rng.uniform(1, 8)], [0, 1])
-    return joined([*creaks, vowel])
+    return joined([*pulses, vowel])
 
 
 def _from_burst(clip: Clip, rng: Generator) -> Clip:
     """A word that starts on its burst, sometimes weakened, more or less aspirated, or ejective."""
-    clip = _faded_out(clip, rng)
-    lag = run_length(clip.labels[:, PHASE] == Phase.RELEASE)
-    chance = rng.random()
-    if lag > 30 and chance < 0.3:
-        kept = int(rng.uniform(5, 22))
-        clip = _bridged(clip, kept, lag - int(rng.uniform(0, 4)), 0)
-    elif lag > 20 and chance < 0.38 and clip.labels[0, PHONE] not in VOICED_STOPS:
-        kept = min(int(rng.uniform(12, 40)), lag - 4)
-        clip.amplify([kept / 2, kept], [1, 0])
-        clip.amplify([0, kept], [random_gain(rng, 0, 12)] * 2)
-        clip = _bridged(clip, kept, lag, int(rng.uniform(25, 130)))
-    elif lag > 45 and chance < 0.65:
-        clip = _longer_aspiration(clip, lag, rng)
-    lag = run_length(clip.labels[:, PHASE] == Phase.RELEASE)
+    if rng.random() < 0.65:
+        clip = other_release(clip, rng)
     if rng.random() < 0.35:
-        weaker = random_gain(rng, -16, 0)
+        lag, weaker = (
+            lag_of(clip, 0),
+            random_gain(rng, -20 if clip.labels[0, PLACE] == 0 else -16, 0),
+        )
         clip.amplify([0, max(lag - 2, 1), lag + 4], [weaker, weaker, 1])
     return clip
-
-
-def _longer_aspiration(clip: Clip, lag: int, rng: Generator) -> Clip:
-    """The later part of the release is played backwards and forwards once more."""
-    turn = lag - 8
-    repeated = clip.cut(int(rng.uniform(max(15, turn - 50), turn - 10)), turn)
-    backwards = Clip(repeated.samples[::-1], repeated.labels)
-    return joined([clip.cut(0, turn), backwards, repeated, clip.cut(turn, len(clip))])
-
-
-def _bridged(clip: Clip, end: int, resume: int, gap_ms: int) -> Clip:
-    """The release up to `end`, then a silent gap, then what comes from `resume` on."""
-    first, gap, second = clip.cut(0, end), pause(gap_ms), clip.cut(resume, len(clip))
-    first.amplify([end - 1, end], [1, 0])
-    second.amplify([0, 1.5], [0, 1])
-    gap.labels[:, :PLACE] = clip.labels[0, :PLACE]
-    return joined([first, gap, second])
 
 
 def _real_voice_bar(sentence: Clip, burst: int, rng: Generator) -> Clip | None:
@@ -282,10 +247,10 @@ def _made_voice_bar(f0: float, loudness: float, rng: Generator) -> Clip:
 
 def _leak_formants(bar: Clip, vowel: Clip, loudness: float, rng: Generator) -> None:
     """Make it a strong voice bar in the voice of `vowel`, whose formants show while it starts."""
-    held = _held(vowel.cut(10, 55), len(bar) + 30, rng) if len(vowel) > 75 else None
-    if held is None:
+    steady = held(vowel.cut(10, 55), len(bar) + 30, rng) if len(vowel) > 75 else None
+    if steady is None:
         return
-    sound = held.samples[: len(bar.samples)]
+    sound = steady.samples[: len(bar.samples)]
     hertz = np.fft.rfftfreq(len(sound), 1 / SAMPLE_RATE)
     closed = 1 / (1 + (hertz / rng.uniform(180, 350)) ** 4)
     murmur = np.fft.irfft(np.fft.rfft(sound) * closed, len(sound))
@@ -297,7 +262,7 @@ def _leak_formants(bar: Clip, vowel: Clip, loudness: float, rng: Generator) -> N
 
 
 def _shape_voice_bar(bar: Clip, loudness: float, rng: Generator) -> None:
-    """Fade it in; sometimes start it with a click, or let it die before the release."""
+    """Fade it in; sometimes start it with a click, let it die, or swell as an implosive's does."""
     length = len(bar)
     bar.amplify([0, rng.uniform(2, min(25, length / 2))], [0, 1])
     if length > 60 and rng.random() < 0.3:
@@ -307,6 +272,9 @@ def _shape_voice_bar(bar: Clip, loudness: float, rng: Generator) -> None:
             [(length - silent) * rng.uniform(0.3, 0.85), length - silent, length], [1, low, low]
         )
         bar.labels[length - silent - 10 :, VOICED] = UNKNOWN
+    elif rng.random() < 0.2:
+        swell = max(loudness * random_gain(rng, -8, 1) / (bar.loudness + 1e-9), 1)
+        bar.amplify([0, length - 5, length], [random_gain(rng, -8, 0), swell, 1])
     if length > 50 and rng.random() < 0.15:
         sound = click(rng)[: len(bar.samples)]
         bar.samples[: len(sound)] += sound * loudness * random_gain(rng, -18, 3)

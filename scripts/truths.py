@@ -6,24 +6,31 @@ from collections.abc import Iterator
 import numpy as np
 from clips import (
     BURST,
-    MANNERS,
     PHASE,
     PHONE,
     PLACE,
     SILENCE,
-    SONORANTS,
     UNKNOWN,
     VOICED,
-    VOICED_STOPS,
     VOICELESS,
     Clip,
-    Phase,
     manner_of,
     run_length,
     runs,
 )
 
 from plosive._types import Array
+from plosive.decoding.phone_classes import (
+    MANNERS,
+    PARTS,
+    PREASPIRATION,
+    PREVOICING,
+    SONORANTS,
+    STATES,
+    VOICED_STOPS,
+)
+from plosive.decoding.scores import Phase
+from plosive.decoding.shapes import OCCLUSIONS
 from plosive.detection.examples import Truth, as_intervals
 from plosive.features.burst_onset import MARK_BEFORE_CLICK_MS
 from plosive.measures.model import PLACES
@@ -36,6 +43,42 @@ SPAN_MANNERS = {
     "voicing": SONORANTS,
     "occlusion": ("stop", "affricate"),
 }
+
+
+def phone_states(clip: Clip) -> Array:
+    """The state of each millisecond, or `STATES` plus its class if the part is not known."""
+    phones, phases = clip.labels[:, PHONE].astype(int), clip.labels[:, PHASE]
+    states = np.where(phones == SILENCE, SILENCE, UNKNOWN)
+    for start, end in runs(2 * phones + (phases == Phase.PREASPIRATION)).tolist():
+        manner, first = manner_of(phones[start]), PARTS * phones[start]
+        if manner in OCCLUSIONS:
+            states[start:end] = first + _occlusion_parts(clip.labels[start:end], manner)
+        elif manner not in ("silence", "unknown"):
+            states[start:end] = first + _evenly(end - start, PARTS)
+    states[phases == Phase.PREASPIRATION] = PREASPIRATION
+    states[phases == Phase.PREVOICING] = PREVOICING
+    return states
+
+
+def _occlusion_parts(labels: Array, manner: str) -> Array:
+    marks = labels[:, BURST]
+    closed = run_length((marks != 1) & (labels[:, PHASE] != Phase.RELEASE))
+    if closed == len(labels) and (marks == UNKNOWN).any():
+        return np.asarray(STATES - (PARTS - 1) * labels[:, PHONE].astype(int))
+    parts = 2 if manner == "stop" else 1
+    return np.append(_evenly(closed, parts), parts + _evenly(len(labels) - closed, PARTS - parts))
+
+
+def _evenly(length: int, parts: int) -> Array:
+    return np.arange(length) * parts // max(length, 1)
+
+
+def boundaries(clip: Clip) -> tuple[Array, Array]:
+    """The times in ms at which a phone or preaspiration ends, and those at which one may."""
+    phones, phases = clip.labels[:, PHONE], clip.labels[:, PHASE]
+    times = runs(2 * phones.astype(int) + (phases == Phase.PREASPIRATION))[1:, 0]
+    known = (phones[times] != UNKNOWN) & (phones[times - 1] != UNKNOWN)
+    return times[known] - 0.5, times[~known]
 
 
 def event_truth(event: str, clip: Clip) -> Truth:
@@ -59,14 +102,6 @@ def voice_bar_truth(clip: Clip) -> Truth:
         closed[max(burst - 150, 0) : burst] |= labels[max(burst - 150, 0) : burst, PHONE] == SILENCE
     known = closed & (labels[:, VOICED] != UNKNOWN)
     return Truth(_intervals(known & (labels[:, VOICED] == 1)), unknown=_intervals(~known))
-
-
-def vowel_truth(clip: Clip) -> Truth:
-    """Vowels, and any l, r or w between a stop and its vowel, as `vowel_ms` counts them."""
-    vowels = event_truth("vowel", clip)
-    after_stops = as_intervals([(s.vowel, s.vowel_end) for s in labelled_stops(clip)])
-    after_stops = after_stops[np.isfinite(after_stops).all(axis=1)]
-    return Truth(np.concatenate([vowels.events, after_stops]), unknown=vowels.unknown)
 
 
 def labelled_stops(clip: Clip, *, categories: bool = False) -> Iterator[LabelledStop]:
@@ -110,7 +145,7 @@ def _after(labels: Array, burst: int) -> dict[str, float | bool | None]:
     end = glides + run_length(np.array([*manners[glides:], ""]) == "vowel")
     has_end = glides <= 2 and glides < end < len(manners) and manners[end] != "unknown"
     return {
-        "vowel": burst + lag if lag else math.nan,
+        "vowel": burst + lag if lag and manners[0] in SONORANTS else math.nan,
         "vowel_end": burst + int(starts[end]) if has_end else math.nan,
         "voice_follows": manners[0] in SONORANTS,
     }

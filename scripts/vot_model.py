@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 import vot_recipes as recipes
@@ -40,17 +39,10 @@ CLASSIFIERS: dict[str, tuple[ClassifierRecipe, Callable[[LabelledStop], list[boo
 }
 
 
-class FrameExamples(NamedTuple):
-    """Examples for the two detectors that a VOT model runs frame by frame."""
-
-    voice_bar: Sequence[Example]
-    vowel: Sequence[Example]
-
-
 def train_vot_model(
     examples: Sequence[StopExample],
     held_out: Sequence[StopExample],
-    frames: FrameExamples,
+    voice_bars: Sequence[Example],
     representation: Representation,
     rng: np.random.Generator,
 ) -> VotModel:
@@ -70,8 +62,7 @@ def train_vot_model(
         representation,
         **boundaries,
         **classifiers,
-        voice_bar=fit_frames(recipes.VOICE_BAR, representation, frames.voice_bar, rng),
-        vowel=fit_frames(recipes.VOWEL, representation, frames.vowel, rng),
+        voice_bar=fit_frames(recipes.VOICE_BAR, representation, voice_bars, rng),
         # VOT is measured from the click itself, not from the quiet samples before it.
         burst_shift_ms=MARK_BEFORE_CLICK_MS,
         provenance={"stops": sum(len(example.stops) for example in examples)},

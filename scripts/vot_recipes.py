@@ -18,7 +18,7 @@ VOICING_ONSET = BoundaryRecipe(
         View(LEARNED, (0,), weight=0.7),
     ),
     svm=Hyperparameters(components=64, vectors=256),
-    lags_ms=range(2, 222, 2),
+    lags_ms=range(2, 422, 2),
 )
 
 PREVOICING_START = BoundaryRecipe(
@@ -38,7 +38,7 @@ CLOSURE_START = BoundaryRecipe(
         View(LEARNED, (0,)),
     ),
     svm=Hyperparameters(components=48, vectors=128),
-    lags_ms=range(-15, -305, -5),
+    lags_ms=range(-15, -455, -5),
 )
 
 VOWEL_END = BoundaryRecipe(
@@ -94,5 +94,3 @@ VOICE_BAR = Recipe(
     views=(View(LEARNED, (0,)), View("repetition", (-14, -2))),
     svm=Hyperparameters(components=32, C=0.3, gamma=0.5, vectors=64),
 )
-
-VOWEL = Recipe("vowel", (View(LEARNED, (0,)),), svm=Hyperparameters(48, "linear", C=0.05))

@@ -1,9 +1,8 @@
-import numpy as np
 import pytest
 
 from plosive.io.tiers import Annotation, Mark, Tier
 from plosive.labels.alignment import lone_speaker, phone_tiers, tiers_named
-from plosive.labels.tokens import assign, cautions, find_tokens
+from plosive.labels.tokens import cautions, find_tokens
 from plosive.labels.truth import Survey, read_truth
 from plosive.speech.custom_recipes import retarget
 from plosive.speech.recipes import RECIPES
@@ -83,14 +82,6 @@ def test_a_tier_of_words_fills_word():
 def test_contexts_and_trigraphs_do_not_hide_stops():
     assert tokens(grid(tier("phones", "p+ih p-ih+k ih-k"))) == [(a, None, None) for a in "pk"]
     assert len(tokens(grid(tier("phones", r"k\^h \ae k")), labels=["kʰ"])) == 1
-
-
-def test_an_affricate_does_not_take_the_next_stops_burst():
-    tiers = tiers_named(grid(tier("phones", "IH1 CH T AA1", step=0.08)), "phones")
-    affricate, stop = find_tokens(tiers, ["CH"], rivals=True)
-    assert (affricate.chosen, stop.chosen) == (True, False)
-    bursts, odds = np.array([0.12, 0.175]), np.array([-2.0, 4.0])
-    assert assign([affricate.window, stop.window], bursts, odds, 0.025) == [0, 1]
 
 
 def test_what_gets_no_row_is_counted():

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from synthesis import syllable
-from vot_model import FrameExamples, train_vot_model
+from vot_model import train_vot_model
 
 import plosive
 from plosive.detection.examples import Example, Truth, as_intervals
@@ -46,9 +46,7 @@ def test_a_small_model_is_trained_saved_and_measures_unheard_syllables(tmp_path)
     rng = np.random.default_rng(0)
     spoken = [labelled_syllable(rng, number) for number in range(120)]
     held_out = [labelled_syllable(rng, number) for number in range(40)]
-    spans = FrameExamples(
-        frames(spoken, "prevoicing", "burst"), frames(spoken, "vowel", "vowel_end")
-    )
+    spans = frames(spoken, "prevoicing", "burst")
     model = train_vot_model(
         with_copies(spoken, 1, rng), held_out, spans, bundled_representation(), rng
     )

@@ -7,12 +7,11 @@ import soundfile
 from spliced_examples import RATE, WORDS, trains, word_list
 
 import plosive
-from plosive import PlosiveError, Stop, Syllable
+from plosive import PlosiveError, Syllable
 from plosive.io.textgrid import format_textgrid, read_textgrid
 from plosive.io.tiers import Annotation, Mark, Tier
 from plosive.marks.files import read_marks
 from plosive.studies.ddk_rows import train_row
-from plosive.studies.trains import name_syllables
 
 STEADY = (["ta"] * 12, 0.5 + np.arange(12) / 5)
 SLOWING = (["pa", "ta", "ka"] * 5, 4 + np.linspace(0.15, 0.2, 15).cumsum())
@@ -70,22 +69,20 @@ def test_a_window_vouches_for_a_short_train(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("heard", "sequence", "names"),
+    ("said", "sequence"),
     [
-        ("ttptt-tt", "ta", "tttttttt"),
-        ("tkptkpt-ptk", "pa-ta-ka", "tkptkptkptk"),
-        ("ptkptkpkptkptk", "pa-ta-ka", "ptkptkpkptkptk"),
-        ("pkt" * 5, "pa-ka-ta", "pkt" * 5),
-        ("pk" * 8, "pa-ka", "pk" * 8),
-        ("ptkptpptpptpppp", "pa", "p" * 15),
-        ("-----", "?", "?????"),
+        ("ka " * 8, "ka"),
+        ("ta ka pa " * 4, "pa-ta-ka"),
+        ("pa ta ka pa ta ka pa ka pa ta ka pa ta ka", "pa-ta-ka"),
+        ("pa ka ta " * 5, "pa-ka-ta"),
+        ("ta ka " * 8, "ta-ka"),
     ],
 )
-def test_the_sequence_survives_wrong_places_and_slips(heard, sequence, names):
-    places = {"p": "labial", "t": "alveolar", "k": "velar"}
-    rows = [Stop(place=places[c], place_probability=0.9) if c in places else Stop() for c in heard]
-    found, labels = name_syllables(rows)
-    assert (found, "".join(label[0] for label in labels)) == (sequence, names)
+def test_the_sequence_is_named_and_survives_a_slip(said, sequence):
+    names = said.split()
+    samples = trains((names, 0.5 + np.arange(len(names)) / 5))
+    assert [train.sequence for train in ddk(samples)] == [sequence]
+    assert [row.label for row in ddk(samples, syllables=True)] == names
 
 
 def test_the_statistics_of_a_train():

@@ -1,6 +1,5 @@
 import csv
-from dataclasses import replace
-from pathlib import Path
+import warnings
 
 import numpy as np
 import pytest
@@ -8,15 +7,15 @@ import soundfile
 from spliced_examples import RATE, WORDS, laid_out, piece, word_list
 
 import plosive
-from plosive import PlosiveError, Stop
+from plosive import PlosiveError
 from plosive.batch.marking import mark_corpus, measure_again, table_lines
 from plosive.batch.run import Runner
 from plosive.io.finding import find_audio
-from plosive.io.textgrid import format_textgrid, read_textgrid
+from plosive.io.textgrid import format_textgrid
 from plosive.io.tiers import Annotation, Mark, Tier
 from plosive.marks.marked import MarkedStop
 from plosive.studies.options import MeasureOptions
-from plosive.studies.word_list import find_parting, read_word_list
+from plosive.studies.word_list import read_word_list
 
 LIST = list(WORDS)
 BURSTS = pytest.approx(np.arange(6) + 0.5, abs=0.015)
@@ -106,59 +105,105 @@ def test_each_speaker_has_an_order_of_their_own(tmp_path):
     ]
 
 
-def test_counts_that_differ_label_nothing_until_the_textgrid_is_corrected(run, tmp_path):
-    save(tmp_path / "c/good.wav", LIST)
-    save(tmp_path / "c/repeats.wav", [*LIST[:3], "keep", *LIST[3:]])
-    (tmp_path / "list.txt").write_text("\n".join(LIST))
-    result = run("measure", "c", "--words", "list.txt", cwd=tmp_path)
-    assert result.returncode == 1
-    assert "repeats.wav" not in result.stdout
-    assert "7 utterances, but list.txt has 6 words; they seem to part" in result.stderr
-
-    path = tmp_path / "c/repeats.TextGrid"
-    grid = read_textgrid(path)
-    marks = [mark for mark in grid.tier("utterances").marks if mark.label]
-    assert [mark.label for mark in marks] == list("1234567")
-    kept = Tier("utterances", (*marks[:2], *marks[3:]))
-    path.write_text(format_textgrid(replace(grid, tiers=(kept,))))
-    result = run("measure", "c", "--words", "list.txt", "--tier", "utterances", cwd=tmp_path)
-    rows = list(csv.DictReader(result.stdout.splitlines()))
-    assert (result.returncode, [row["word"] for row in rows]) == (0, LIST * 2)
-    assert float(rows[8]["burst"]) == pytest.approx(3.5, abs=0.015)
-
-    save(tmp_path / "c/repeats.wav", LIST)
-    with pytest.raises(PlosiveError, match="if that was edited, delete the TextGrid"):
-        plosive.measure(tmp_path / "c/repeats.wav", words=LIST)
+def listed(said, words=LIST, **options):
+    with warnings.catch_warnings(record=True, action="always") as given:
+        rows = plosive.measure(word_list(said), sample_rate=RATE, words=words, **options)
+    return rows, " ".join(str(warning.message) for warning in given)
 
 
-def test_a_user_s_label_file_is_not_replaced_by_the_utterances(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    audio = save(tmp_path / "s1/a.wav", LIST[:3])
-    theirs = format_textgrid(Annotation((Tier("notes", (Mark(0, 1, "x"),)),), 0, 3))
-    audio.with_suffix(".TextGrid").write_text(theirs)
-    with pytest.raises(PlosiveError, match="--tier utterances --annotations utterances"):
-        plosive.measure(audio, words=LIST)
-    assert audio.with_suffix(".TextGrid").read_text() == theirs
-    assert len(plosive.measure(audio, words=LIST[:3], annotations="utterances")) == 3
-    assert Path("utterances/s1/a.TextGrid").is_file()
-
-
-def heard(words):
-    places = {"p": "labial", "t": "alveolar", "k": "velar"}
-    return [
-        Stop(place=places[word[0]], place_probability=0.9, start=float(n), end=n + 0.4)
-        for n, word in enumerate(words)
+def test_a_repeat_gets_a_take_of_its_own_and_a_word_not_said_a_row():
+    rows, message = listed(["door", "keep", "two", "cups", "tea", "tea"])
+    assert [(row.word, row.take) for row in rows] == [
+        ("table", None),
+        *((word, 1) for word in LIST[1:]),
+        ("tea", 2),
     ]
+    assert (rows[0].burst, rows[0].note) == (None, "not said")
+    assert [row.burst for row in rows[1:]] == BURSTS
+    assert "not said: 'table'" in message
 
 
-def test_the_parting_is_where_the_reading_slipped():
-    words = ["pa", "ta", "ka"] * 10
-    assert find_parting(words, heard(words[:13] + words[14:]))[:2] == (13, 13)
-    assert find_parting(words, heard(words[:20] + words[19:]))[:2] == (19, 20)
-    assert find_parting(words, heard(words[:-2]))[1] == 28
-    assert find_parting(words, heard(words)).gain < 0
-    cancelling = find_parting(words, heard(words[:5] + words[6:25] + words[24:]))
-    assert (cancelling.first, cancelling.gain > 4) == (5, True)
+def test_an_utterance_that_the_list_lacks_gets_no_row_and_is_counted():
+    rows, message = listed(["door", "keep", "table", "cups"], words=["door", "keep", "cups"])
+    assert [(row.word, round(row.burst, 1)) for row in rows] == [
+        ("door", 0.5),
+        ("keep", 1.5),
+        ("cups", 3.5),
+    ]
+    assert "1 other utterance got no row, at 2.5 s" in message
+
+
+def test_a_shuffled_list_is_named_by_sound():
+    said = ["cups", "door", "tea", "table"]
+    rows, _ = listed(said, words=sorted(said), any_order=True)
+    assert [row.word for row in rows] == said
+
+
+def test_words_that_sound_alike_are_in_doubt_where_the_order_cannot_tell():
+    rows, message = listed(
+        ["door", "tea", "cups"], words=["door", "tea", "tee", "cups"], language="en"
+    )
+    (doubted,) = (row for row in rows if row.word in ("tea", "tee") and row.burst)
+    assert "word in doubt: it may be" in doubted.note
+    assert doubted.confidence <= 0.5
+    assert "1 name in doubt" in message
+
+
+def test_names_that_do_not_spell_the_words_go_by_their_order_and_say_so():
+    rows, _ = listed(LIST[:3], words=["41", "42", "43"])
+    assert [row.word for row in rows] == ["41", "42", "43"]
+    assert all("named by its place in the list alone" in row.note for row in rows)
+    with pytest.raises(PlosiveError, match="3 utterances, but the list has 4 words"):
+        listed(LIST[:3], words=["smash", "shoes", "sunshine", "fishes"])
+
+
+@pytest.mark.parametrize("text", ["word\nta[b]le\ndoor\n", "word,phone\ntable,b\ndoor,d\n"])
+def test_the_target_may_lie_inside_the_word(tmp_path, text):
+    (tmp_path / "list.csv").write_text(text)
+    (inside, first), _ = listed(["table", "door"], words=tmp_path / "list.csv")
+    assert (inside.word, inside.phone, inside.position) == ("table", "b", "medial")
+    assert inside.burst == pytest.approx(0.5 + 0.694 - 0.456, abs=0.015)
+    assert first.position == "initial"
+
+
+def in_carrier(words):
+    """Each word between "by the" and "of good"."""
+    before, after = piece(0.8, 1.1), piece(2.7, 3.0)
+    phrases = [np.concatenate([before, piece(*WORDS[word]), after]) for word in words]
+    return laid_out(phrases, 0.5 + 2 * np.arange(len(words))), 0.5 + len(before) / RATE
+
+
+@pytest.mark.parametrize("carrier", ["by the _ of good", "by the _ *"])
+def test_a_carrier_is_passed_over(carrier):
+    samples, first = in_carrier(["table", "cups", "door"])
+    options = {"sample_rate": RATE, "carrier": carrier, "language": "en"}
+    for words in (["table", "cups", "door"], None):
+        rows = plosive.measure(samples, words=words, **options)
+        assert [row.burst for row in rows] == pytest.approx(first + 2 * np.arange(3), abs=0.015)
+
+
+def test_a_carrier_that_was_not_declared_is_noticed():
+    samples, _ = in_carrier(["table", "cups", "door"])
+    with pytest.warns(UserWarning, match="seem to be said in a phrase"):
+        plosive.measure(samples, sample_rate=RATE, words=["table", "cups", "door"])
+
+
+def test_a_tier_of_utterances_is_followed_by_its_words_or_by_its_order(tmp_path):
+    audio = save(tmp_path / "a.wav", ["table", "door", "door", "keep"])
+
+    def rows(*labels, end=None):
+        marks = tuple(Mark(n + 0.45, n + 0.95, label) for n, label in enumerate(labels))
+        grid = Annotation((Tier("utterances", marks),), 0, end or soundfile.info(audio).duration)
+        audio.with_suffix(".TextGrid").write_text(format_textgrid(grid))
+        found = plosive.measure(audio, words=LIST[:3], tier="utterances")
+        return [(row.word, row.take, round(row.burst, 1)) for row in found]
+
+    assert rows("1", "", "3", "x") == [("table", 1, 0.5), ("door", 1, 2.5), ("keep", 1, 3.5)]
+    assert rows("table", "Door", "door", "keep")[1:3] == [("door", 1, 1.5), ("door", 2, 2.5)]
+    with pytest.raises(PlosiveError, match="4 utterances, but the list has 3 words"):
+        rows("1", "2", "3", "4")
+    with pytest.raises(PlosiveError, match="if that was edited, delete the TextGrid"):
+        rows("1", "2", "3", end=9)
 
 
 def test_a_word_of_a_tier_gives_its_first_stop_and_counts_the_others(tmp_path):

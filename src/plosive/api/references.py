@@ -13,6 +13,7 @@ from functools import cached_property
 from plosive._errors import PlosiveError
 from plosive._types import Progress, StrPath
 from plosive.batch.jobs import TIME_DECIMALS, DetectJob
+from plosive.decoding.listening import FAINT_BURST
 from plosive.io.audio import open_audio
 from plosive.io.corpus import Utterance, find_utterances
 from plosive.io.finding import AudioFile
@@ -33,7 +34,6 @@ from plosive.marks.tiers import (
     without_marks,
 )
 from plosive.speech.bank import EVENTS, MANNER
-from plosive.studies.landmarks import FAINT_BURST
 
 _CHECKED = (State.ACCEPTED, State.CORRECTED)
 

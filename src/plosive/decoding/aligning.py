@@ -163,11 +163,10 @@ def _alignment(
             found[index], turn = list(group), text[index][1]
         elif turn.speaker == speaker:
             # Between a speaker's turns, other sound is only somebody else's speech.
-            others = (s for s in group if s.kind == OTHER and s.start < 1000 * turn.end)
-            troubles += [
-                (s.start, min(s.end, 1000 * turn.end)) for s in others if s.end > 1000 * turn.start
-            ]
-    words, phones, unsaid, due, fitting = [], [], [], 0.0, []
+            start, end = 1000 * turn.start, 1000 * turn.end
+            others = ((max(s.start, start), min(s.end, end)) for s in group if s.kind == OTHER)
+            troubles += [(first, last) for first, last in others if first < last]
+    words, phones, unsaid, due, fitting = [], list[Mark](), [], 0.0, []
     for index, (word, turn) in enumerate(text):
         own = found.get(index, [])
         due = seconds(own[-1].end) if own else max(due, turn.start)

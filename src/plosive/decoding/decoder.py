@@ -48,7 +48,7 @@ class Decoder:
         self._blocks.append((scores, chunks))
 
     def pop(self, *, ended: bool) -> Array:
-        """Decide the state of each frame of the oldest block. `ended` says that none will follow."""
+        """Decide the state of each frame of the oldest block. If `ended`, no more will come."""
         if self._trace(ended) != self._state:
             # The path that now is best left the one that was decided, so search again from that.
             blocks, self._blocks = self._blocks, deque()

@@ -90,6 +90,7 @@ class Passage(NamedTuple):
         own: For each grammar, the indices of those whose `time` lies in this block.
         scores: The scores of the frames in and around it, block by block.
         first_frame: The frame of the recording at which they start.
+        own_scores: Those of the block alone.
     """
 
     block: Block
@@ -97,6 +98,7 @@ class Passage(NamedTuple):
     own: list[range]
     scores: list[Array]
     first_frame: int
+    own_scores: Array
 
     def segments(self, grammar: int = 0) -> list[Segment]:
         """The segments of one grammar that belong to this block."""
@@ -160,7 +162,8 @@ def listen(
             given.popleft()
         segments, own = zip(*(path.take(until_ms) for path in paths), strict=True)
         scores = [other.scores for other in (*given, *waiting)]
-        return Passage(heard.block, list(segments), list(own), scores, given[0].first_frame)
+        first_frame = given[0].first_frame
+        return Passage(heard.block, list(segments), list(own), scores, first_frame, heard.scores)
 
     for heard in BlockStream([ear], audio.sample_rate).results(audio.blocks()):
         undecided.append(heard)

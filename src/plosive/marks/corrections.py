@@ -43,11 +43,10 @@ class Measured(NamedTuple):
     tiers: tuple[Tier, ...] = ()
 
 
-def measure_afresh(meter: StopMeter, audio: Recording, tokens: Sequence[Token] | None) -> Measured:
-    """Measure a recording that has no marks."""
-    rows = meter.measure(audio, tokens=tokens)
+def unmarked(rows: Sequence[Stop], tokens: Sequence[Token] | None) -> Measured:
+    """The rows of a recording that has no marks yet, one for each of any `tokens`."""
     if tokens is None:
-        return Measured(rows, _numbered([_mark_of(row, None) for row in rows], ()))
+        return Measured(list(rows), _numbered([_mark_of(row, None) for row in rows], ()))
     chosen = [(row, token) for row, token in zip(rows, tokens, strict=True) if token.chosen]
     return Measured([row for row, _ in chosen], _numbered([_mark_of(*p) for p in chosen], ()))
 

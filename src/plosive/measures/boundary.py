@@ -15,8 +15,8 @@ from plosive.detection.recipe import (
 from plosive.detection.representation import Excerpt, Reach, Representation, View
 from plosive.io.model_file import ModelFile, grouped, number
 
-# A lag that the linear stage rejects gets this decision value.
-_REJECTED = -2.5
+# A lag that the linear stage rejects gets the first decision value, and one not sought the second.
+_REJECTED, _RULED_OUT = -2.5, -20.0
 # The answer is the mean of the lags within this many steps of the likeliest one.
 _POOLED_STEPS = 2
 _LAG_WEIGHT = 3
@@ -37,13 +37,19 @@ class BoundaryRecipe:
 
     def inputs(self, excerpt: Excerpt, anchors: Array) -> Array:
         """The inputs `(anchors, lags, inputs)`, for anchors in whole ms."""
-        instants = (anchors[:, None] + self.lags_ms).ravel()
-        shape = (len(anchors), len(self.lags_ms), -1)
-        views = [excerpt.window(view, instants).reshape(shape) for view in self.views]
-        extremes = [extreme.accumulate(views[0], axis=1) for extreme in (np.maximum, np.minimum)]
-        distance = np.log(np.abs(self.lags_ms, dtype=np.float32) + 5)[:, None]
-        lags = np.broadcast_to(distance, (*shape[:2], 1))
-        return np.concatenate([*views, *extremes, lags], axis=2)
+        every = np.ones((len(anchors), len(self.lags_ms)), bool)
+        return self.rows(excerpt, anchors, every).reshape(*every.shape, -1)
+
+    def rows(self, excerpt: Excerpt, anchors: Array, sought: Array) -> Array:
+        """The inputs where the mask `sought` `(anchors, lags)` is set."""
+        count = np.flatnonzero(sought.any(axis=0))[-1] + 1
+        lags, sought = np.array(self.lags_ms[:count]), sought[:, :count]
+        instants = anchors[:, None] + lags
+        first = excerpt.window(self.views[0], instants.ravel()).reshape(*sought.shape, -1)
+        others = [excerpt.window(view, instants[sought]) for view in self.views[1:]]
+        extremes = [own.accumulate(first, axis=1)[sought] for own in (np.maximum, np.minimum)]
+        distances = np.log(abs(lags[sought.nonzero()[1], None]) + 5, dtype=np.float32)
+        return np.hstack([first[sought], *others, *extremes, distances])
 
     def input_weights(self, representation: Representation) -> Array:
         first = self.views[0]
@@ -70,11 +76,20 @@ class Boundary:
 
     def find(self, excerpt: Excerpt, anchors: Array) -> tuple[Array, Array]:
         """For each anchor in whole ms, the time of its boundary in ms and the confidence in it."""
-        rows = len(anchors) * len(self.recipe.lags_ms)
-        batches = np.array_split(anchors, rows // _BATCH_ROWS + 1)
-        decisions = [self.decisions(self.recipe.inputs(excerpt, b)) for b in batches if len(b)]
-        lags, confidence = self.choose(np.concatenate(decisions))
+        lags, confidence = self.choose(self.decide(excerpt, anchors))
         return anchors + lags, confidence
+
+    def decide(self, excerpt: Excerpt, anchors: Array, sought: Array | None = None) -> Array:
+        """The decision values `(anchors, lags, cascades)`. What is not `sought` is ruled out."""
+        shape = (len(anchors), len(self.recipe.lags_ms))
+        sought = np.ones(shape, bool) if sought is None else sought
+        decisions = np.full((*shape, len(self.cascades)), _RULED_OUT)
+        for batch in np.array_split(np.arange(len(anchors)), sought.sum() // _BATCH_ROWS + 1):
+            if sought[batch].any():
+                rows = self.recipe.rows(excerpt, anchors[batch], sought[batch])
+                own, lags = sought[batch].nonzero()
+                decisions[batch[own], lags] = self.decisions(rows[None])[0]
+        return decisions
 
     def decisions(self, inputs: Array) -> Array:
         """The decision values `(anchors, lags, cascades)` for the recipe's inputs."""

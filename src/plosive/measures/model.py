@@ -16,9 +16,9 @@ from plosive.measures.classifier import Classifier
 KIND = "vot"
 PLACES = ("labial", "alveolar", "velar")
 MAX_SHIFT_MS = 20
-# The frames at which voicing is sought before a burst, and at which a vowel is followed.
-CLOSURE_LAGS_MS = range(-10, -305, -5)
-VOWEL_LAGS_MS = range(60, 2001, 20)
+# The frames at which voicing is sought before a burst.
+CLOSURE_LAGS_MS = range(-10, -455, -5)
+LONGEST_VOWEL_MS = 2000
 
 _BOUNDARIES = ("onset", "closure", "vowel_end", "prevoicing")
 _CLASSIFIERS = {
@@ -28,7 +28,7 @@ _CLASSIFIERS = {
     "after_pause": 1,
     "prevoiced": 1,
 }
-_FRAME_DETECTORS = ("voice_bar", "vowel")
+_FRAME_DETECTORS = ("voice_bar",)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +47,6 @@ class VotModel:
         after_pause: Whether a pause comes before.
         prevoiced: Whether voicing starts afresh before the burst.
         voice_bar: Above zero at the frames of a closure in which the vocal folds vibrate.
-        vowel: Above zero at the frames of a vowel.
         burst_shift_ms: Added to the detector's times, to put bursts where the user marks them.
         provenance: What the model learned from.
     """
@@ -63,7 +62,6 @@ class VotModel:
     after_pause: Classifier
     prevoiced: Classifier
     voice_bar: Detector
-    vowel: Detector
     burst_shift_ms: float = 0.0
     provenance: Mapping[str, Any] = field(default_factory=dict)
 
@@ -76,7 +74,7 @@ class VotModel:
     def reach(self) -> Reach:
         """How far from a burst the samples can affect the machines. Some start from the vowel."""
         reach = widest(part.recipe.reach(self.representation) for part in self.parts.values())
-        ahead_ms = max(0, *self.onset.recipe.lags_ms) + max(VOWEL_LAGS_MS)
+        ahead_ms = max(0, *self.onset.recipe.lags_ms) + LONGEST_VOWEL_MS
         return widest([reach, self.voice_bar.reach.widened(-min(CLOSURE_LAGS_MS), 0)]).widened(
             0, ahead_ms
         )

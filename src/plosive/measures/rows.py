@@ -1,13 +1,16 @@
-"""From measurements to rows: which measures apply to a stop, and why the others do not."""
+"""From measurements to rows: which measures apply to a sound, and why the others do not."""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
+from enum import StrEnum
 from typing import Any
 
 from plosive.labels.tokens import Token
-from plosive.measures.model import VOWEL_LAGS_MS
-from plosive.measures.stop import Marked, Stop
+from plosive.measures.errors import chance_within
+from plosive.measures.measurement import MAY_BE_PREVOICED, Measurement
+from plosive.measures.model import LONGEST_VOWEL_MS
+from plosive.measures.stop import Stop
 
 # Below one half, because an unwanted VOT is easier to drop than a missing one is to get.
 _VOICE_FOLLOWS = 0.3
@@ -15,45 +18,32 @@ _VOICE_FOLLOWS = 0.3
 _MIN_CLOSURE_MS = 30
 # An alignment may overshoot its audio by one frame.
 _OVERSHOOT_MS = 11
+# A row is right if its VOT is within this of a person's.
+_RIGHT_MS = 10
+# A label is wrong if it, or one beside it, fits its sound this badly. Its row then has this chance.
+_MISFIT, _MISFIT_CONFIDENCE = -7.0, 0.2
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Measurement:
-    """All that the sound says about one burst. Times are ms from the start of the recording.
+class Cause(StrEnum):
+    """Why a cell is empty, or may be wrong, as the column `note` words it."""
 
-    Attributes:
-        burst_ms: The burst.
-        vowel_ms: The first glottal pulse after the burst.
-        prevoicing_ms: The start of prevoicing, if there is any. NaN if there is no sign of it.
-        closure_ms: The start of the closure.
-        vowel_end_ms: The end of the vowel, or NaN if it outlasts the search.
-        probability: That this is a burst, or NaN if it was marked but not detected.
-        vowel_confidence: The probability that `vowel_ms` is right.
-        voice_follows: The probability that a voiced sound follows.
-        after_pause: The probability that a pause comes before.
-        prevoiced: The probability that voicing starts afresh before the burst.
-        prevoicing_confidence: The probability that `prevoicing_ms` is right.
-        voiced_ms: For how long before the burst the closure is voiced without a break.
-        runs_on: Whether that is all of the closure.
-        columns: Values for the columns of `Stop`, by name. NaN stands for an empty cell.
-        marked: The times that the user marked, if any.
-    """
-
-    burst_ms: float
-    vowel_ms: float
-    prevoicing_ms: float
-    closure_ms: float
-    vowel_end_ms: float
-    probability: float
-    vowel_confidence: float
-    voice_follows: float
-    after_pause: float
-    prevoiced: float
-    prevoicing_confidence: float
-    voiced_ms: float
-    runs_on: bool
-    columns: Mapping[str, Any]
-    marked: Marked | None = None
+    NO_BURST = "no burst"
+    NO_VOICE = "no VOT: no voiced sound follows"
+    CROWDED = "no VOT: another burst or the end of the audio comes first"
+    NONE_MARKED = "no VOT: none is marked"
+    RUNS_ON = "voicing runs on from before"
+    AFTER_PAUSE = "no closure: after a pause"
+    SHARED_CLOSURE = "no closure: shared with the stop before"
+    AUDIO_STARTS = "no closure: at the start of the audio"
+    NO_VOWEL = "no vowel follows"
+    NO_VOWEL_ALIGNED = "no vowel duration: no voiced vowel in the alignment"
+    LONG_VOWEL = f"no vowel duration: longer than {LONGEST_VOWEL_MS // 1000} s"
+    AUDIO_ENDS = "no vowel duration: cut off by the end of the audio"
+    APERIODIC = "no f0: not periodic"
+    NARROW = "burst_db, burst_centre_hz and place lack the sound above 4 kHz"
+    MISFIT = "the sound does not fit the label"
+    OVERLAP = "window overlaps another"
+    PAST_THE_END = "window runs past the end of the audio"
 
 
 def make_rows(
@@ -63,182 +53,203 @@ def make_rows(
 
     No two VOTs overlap, so that one tier can hold them all.
     """
-    stops = [Stop(note="no burst")] * len(pairs)
-    found = sorted((m.burst_ms, index, m) for index, (m, _) in enumerate(pairs) if m is not None)
-    next_bursts = [burst_ms for burst_ms, _, _ in found[1:]] + [duration_ms]
+    stops = [_without_burst(*pair) for pair in pairs]
+    found = sorted((m.segment.burst, i, m) for i, (m, _) in enumerate(pairs) if m and m.has_burst)
+    next_bursts = [burst for burst, _, _ in found[1:]] + [duration_ms]
     free_from = 0.0
-    for (burst_ms, index, measured), free_until in zip(found, next_bursts, strict=False):
-        token, notes = pairs[index][1], list[str]()
-        onset_ms = _voicing_onset(measured, token, free_from, free_until, notes)
-        stops[index] = _row(measured, token, onset_ms, free_until, duration_ms, notes)
-        free_from = max(burst_ms, onset_ms or 0)
-    return [
-        stop if token is None else _with_token(stop, token, duration_ms)
-        for stop, (_, token) in zip(stops, pairs, strict=True)
-    ]
+    for (burst, index, measured), free_until in zip(found, next_bursts, strict=False):
+        stops[index] = _Row(measured, pairs[index][1], free_from, free_until, duration_ms).stop()
+        free_from = max(burst, 1000 * (stops[index].voicing_onset or 0))
+    return [_in_place(*own, duration_ms) for own in zip(stops, pairs, strict=True)]
 
 
-def _row(
-    measured: Measurement,
-    token: Token | None,
-    onset_ms: float | None,
-    free_until: float,
-    duration_ms: float,
-    notes: list[str],
-) -> Stop:
-    columns = {name: _unless_nan(value) for name, value in measured.columns.items()}
+class _Row:
+    """Works out the row of one burst, whose VOT must lie between two times. Times are ms."""
 
-    closure_ms = _closure_start(measured, token, onset_ms, notes)
-    if closure_ms is None:
-        columns["closure_voiced"] = None
+    def __init__(
+        self, own: Measurement, token: Token | None, earliest: float, latest: float, end: float
+    ) -> None:
+        self._own, self._token, self._latest, self._end = own, token, latest, end
+        self._burst, self._causes = own.segment.burst, list[Cause]()
+        # What a tier says comes first. The machines see more detail than the decoder does.
+        told = own.context.after_pause if token and token.initial else token and token.after_pause
+        self._after_pause = _first(told, own.after_pause > 0.5)
+        self._is_told = token is not None and token.voice_follows is not None
+        self._opens = _first(token and token.voice_follows, own.voice_follows > _VOICE_FOLLOWS)
+        self._onset = self._voicing_onset(earliest)
 
-    vowel_end_ms = lag_ms = None
-    if onset_ms is not None and (measured.marked is not None or _voice_follows(measured, token)):
-        vowel_end_ms = _vowel_end(measured, token, duration_ms, notes)
-        if onset_ms > measured.burst_ms:
-            lag_ms = _length(_burst_ms(measured), onset_ms)
-        elif measured.vowel_ms < free_until:
-            lag_ms = _length(_burst_ms(measured), measured.vowel_ms)
-        if columns["f0_hz"] is None:
-            notes.append("no f0: not periodic")
-    else:
-        columns["f0_hz"] = None
-        if onset_ms is not None:
-            notes.append("no vowel follows")
+    def stop(self) -> Stop:
+        own, burst, onset = self._own, self._burst, self._onset
+        columns = {name: _unless_nan(value) for name, value in own.columns.items()}
+        if (closure := self._closure_start()) is None:
+            columns["closure_voiced"] = None
 
-    burst, onset = _seconds(measured.burst_ms), _seconds(onset_ms)
-    if measured.marked is not None:
-        burst, onset = measured.marked.burst, _unless_nan(measured.marked.voicing_onset)
-    return Stop(
-        burst=burst,
-        voicing_onset=onset,
-        vot_ms=_length(_burst_ms(measured), onset_ms),
-        closure_ms=_length(closure_ms, _burst_ms(measured)),
-        vowel_ms=_length(measured.vowel_ms, vowel_end_ms),
-        probability=_unless_nan(measured.probability),
-        confidence=_unless_nan(measured.probability * _confidence(measured, token, onset_ms)),
-        note="; ".join(notes),
-        lead_ms=_lead_ms(measured, onset_ms, closure_ms),
-        lag_ms=lag_ms,
-        **columns,
-    )
-
-
-def _confidence(measured: Measurement, token: Token | None, onset_ms: float | None) -> float:
-    """The probability that the VOT has this sign and about this size, or that there is none."""
-    known = token is not None and token.voice_follows is not None
-    if onset_ms is None:
-        return 1.0 if known and not _voice_follows(measured, token) else 1 - measured.voice_follows
-    exists = 1.0 if known else measured.voice_follows
-    if onset_ms < measured.burst_ms:
-        return exists * measured.prevoiced * (_unless_nan(measured.prevoicing_confidence) or 0)
-    return exists * (1 - measured.prevoiced) * measured.vowel_confidence
-
-
-def _lead_ms(
-    measured: Measurement, onset_ms: float | None, closure_ms: float | None
-) -> float | None:
-    if onset_ms is not None and onset_ms < measured.burst_ms:
-        return _length(onset_ms, _burst_ms(measured))
-    if closure_ms is None:
-        return 0.0
-    return min(measured.voiced_ms, round(measured.burst_ms - closure_ms, 1))
-
-
-def _after_pause(measured: Measurement, token: Token | None) -> bool:
-    if token is not None and token.after_pause is not None:
-        return token.after_pause
-    return measured.after_pause > 0.5
-
-
-def _voice_follows(measured: Measurement, token: Token | None) -> bool:
-    if token is not None and token.voice_follows is not None:
-        return token.voice_follows
-    return measured.voice_follows > _VOICE_FOLLOWS
-
-
-def _voicing_onset(
-    measured: Measurement,
-    token: Token | None,
-    free_from: float,
-    free_until: float,
-    notes: list[str],
-) -> float | None:
-    """The onset must lie after the previous stop's VOT, and before the next burst."""
-    own, cause = None, "no voiced sound follows"
-    # If the tier knows of a pause that the machines missed, voicing had nothing to run on from.
-    after_pause = _after_pause(measured, token)
-    missed_pause = after_pause and measured.after_pause <= 0.5
-    prevoiced = measured.prevoiced > 0.5 or (missed_pause and measured.runs_on)
-    if _voice_follows(measured, token):
-        if prevoiced and free_from < measured.burst_ms:
-            own = max(measured.prevoicing_ms, free_from)
-        elif measured.vowel_ms < free_until:
-            own = measured.vowel_ms
+        vowel_end = lag_ms = None
+        if onset is not None and (own.marked is not None or self._opens):
+            vowel_end = self._vowel_end()
+            lag_ms = (
+                _length(burst, own.vowel) if own.vowel < self._latest or onset > burst else None
+            )
+            self._causes += [Cause.APERIODIC] * (columns["f0_hz"] is None)
         else:
-            cause = "another burst or the end of the audio comes first"
-    onset = own if measured.marked is None else _unless_nan(1000 * measured.marked.voicing_onset)
-    if onset is None:
-        notes.append(f"no VOT: {cause if own is None else 'none is marked'}")
-    elif measured.runs_on and not after_pause and onset > measured.burst_ms:
-        notes.append("voicing runs on from before")
-    return onset
+            columns["f0_hz"] = None
+            self._causes += [Cause.NO_VOWEL] * (onset is not None)
+        self._causes += [Cause.NARROW] * own.is_narrow
+
+        times = _seconds(burst), _seconds(onset)
+        if own.marked is not None:
+            times = own.marked.burst, _unless_nan(own.marked.voicing_onset)
+        end = own.segment.end if lag_ms is None else own.vowel
+        return Stop(
+            burst=times[0],
+            voicing_onset=times[1],
+            vot_ms=_length(burst, onset),
+            closure_ms=_length(closure, burst),
+            vowel_ms=_length(own.vowel, vowel_end),
+            probability=_unless_nan(own.segment.probability),
+            confidence=_unless_nan(self._confidence()),
+            note="; ".join(self._causes),
+            lead_ms=self._lead_ms(closure),
+            lag_ms=lag_ms,
+            vot_error_ms=None if onset is None else round(self._vot_error(onset), 1),
+            closure_error_ms=None if closure is None else round(own.errors["closure"], 1),
+            vowel_error_ms=None if vowel_end is None else self._vowel_error(vowel_end),
+            release_ms=round(end - burst, 1),
+            preaspiration_ms=None if closure is None else self._preaspiration_ms(closure),
+            **columns,
+        )
+
+    def _voicing_onset(self, earliest: float) -> float | None:
+        own, found, cause = self._own, None, Cause.NO_VOICE
+        # If the tier knows of a pause that the machines missed, voicing had nothing to run on from.
+        missed_pause = self._after_pause and own.after_pause <= 0.5
+        if self._opens:
+            if (own.prevoiced > 0.5 or (missed_pause and own.runs_on)) and earliest < self._burst:
+                found = max(own.prevoicing, earliest)
+            elif own.vowel < self._latest:
+                found = own.vowel
+            else:
+                cause = Cause.CROWDED
+        onset: float | None = found
+        if own.marked is not None:
+            onset = _unless_nan(1000 * own.marked.voicing_onset)
+        if onset is None:
+            self._causes.append(cause if found is None else Cause.NONE_MARKED)
+        elif own.runs_on and not self._after_pause and onset > self._burst:
+            self._causes.append(Cause.RUNS_ON)
+        return onset
+
+    def _closure_start(self) -> float | None:
+        own, token = self._own, self._token
+        if own.marked is not None and not math.isnan(own.marked.closure_start):
+            return own.closure
+        if self._after_pause:
+            self._causes.append(Cause.AFTER_PAUSE)
+        elif token is not None and token.after_stop:
+            self._causes.append(Cause.SHARED_CLOSURE)
+        elif own.closure <= 0 or self._burst <= _MIN_CLOSURE_MS:
+            self._causes.append(Cause.AUDIO_STARTS)
+        else:
+            # The closure was made at the latest when prevoicing began.
+            return min(own.closure, _first(self._onset, math.inf))
+        return None
+
+    def _vowel_end(self) -> float | None:
+        own, token, end = self._own, self._token, self._own.vowel_end
+        if own.marked is not None and own.marked.vowel_end > own.vowel / 1000:
+            return end
+        if token is not None and token.tier is not None and self._is_told:
+            end = 1000 * (token.vowel_end or 0)
+        if end <= own.vowel:
+            self._causes.append(Cause.NO_VOWEL_ALIGNED)
+        elif max(end, own.context.vowel_end) > own.vowel + LONGEST_VOWEL_MS:
+            self._causes.append(Cause.LONG_VOWEL)
+        elif end > self._end - _OVERSHOOT_MS:
+            self._causes.append(Cause.AUDIO_ENDS)
+        else:
+            return end
+        return None
+
+    def _lead_ms(self, closure: float | None) -> float | None:
+        if self._onset is not None and self._onset < self._burst:
+            return _length(self._onset, self._burst)
+        return 0.0 if closure is None else min(self._own.voiced_ms, round(self._burst - closure, 1))
+
+    def _preaspiration_ms(self, closure: float) -> float:
+        segment = self._own.segment
+        return (
+            max(round(closure - segment.start, 1), 0.0) if segment.closure > segment.start else 0.0
+        )
+
+    def _vot_error(self, onset: float) -> float:
+        """If the other sign is likely enough, the error reaches to the onset that it would have."""
+        own, is_lead = self._own, onset < self._burst
+        other = 1 - own.prevoiced if is_lead else own.prevoiced
+        error = own.errors["lead" if is_lead else "lag"]
+        return max(error, own.vowel - own.prevoicing) if other > MAY_BE_PREVOICED else error
+
+    def _vowel_error(self, end: float) -> float:
+        """A tier's boundary is no surer than the machine's, and as far off again as they differ."""
+        return round(math.hypot(self._own.errors["vowel"], end - self._own.vowel_end), 1)
+
+    def _confidence(self) -> float:
+        """The probability that this is a stop, and that its VOT is right or that it has none."""
+        own, onset = self._own, self._onset
+        # The detector hears only the burst. A stop that the rest of the evidence bears out is
+        # hardly in doubt once that is more likely than not.
+        real = 1 - (1 - own.segment.probability) ** (3 if self._token is None else 12)
+        opens = float(self._opens) if self._is_told else own.voice_follows
+        if onset is None:
+            return real * (1 - opens)
+        is_lead = onset < self._burst
+        size = chance_within(_RIGHT_MS, own.errors["lead" if is_lead else "lag"])
+        return real * opens * (own.prevoiced if is_lead else 1 - own.prevoiced) * size
 
 
-def _closure_start(
-    measured: Measurement, token: Token | None, onset_ms: float | None, notes: list[str]
-) -> float | None:
-    if _after_pause(measured, token):
-        notes.append("no closure: after a pause")
-    elif token is not None and token.after_stop:
-        notes.append("no closure: shared with the stop before")
-    elif measured.closure_ms <= 0 or measured.burst_ms <= _MIN_CLOSURE_MS:
-        notes.append("no closure: at the start of the audio")
-    else:
-        # The closure was made at the latest when prevoicing began.
-        return min(measured.closure_ms, math.inf if onset_ms is None else onset_ms)
-    return None
+def _without_burst(measured: Measurement | None, token: Token | None) -> Stop:
+    if measured is None or measured.segment.kind != "fricative":
+        is_fricative = token and token.phone and token.phone.manner == "fricative"
+        return Stop(note="" if is_fricative else Cause.NO_BURST.value)
+    return Stop()
 
 
-def _vowel_end(
-    measured: Measurement, token: Token | None, duration_ms: float, notes: list[str]
-) -> float | None:
-    end_ms: float | None = measured.vowel_end_ms
-    if token is not None and token.voice_follows is not None and token.next is not None:
-        end_ms = None if token.vowel_end is None else 1000 * token.vowel_end
-    if end_ms is None or end_ms <= measured.vowel_ms:
-        notes.append("no vowel duration: no voiced vowel in the alignment")
-    elif math.isnan(end_ms):
-        notes.append(f"no vowel duration: longer than {max(VOWEL_LAGS_MS) // 1000} s")
-    elif end_ms > duration_ms - _OVERSHOOT_MS:
-        notes.append("no vowel duration: cut off by the end of the audio")
-    else:
-        return end_ms
-    return None
+def _in_place(
+    stop: Stop, pair: tuple[Measurement | None, Token | None], duration_ms: float
+) -> Stop:
+    """The row with the cells that its segment and its token give."""
+    measured, token = pair
+    notes, cells, trust = [stop.note], dict[str, Any](), token.trust if token else 1.0
+    if measured is not None:
+        segment = measured.segment
+        cells = {"manner": segment.kind, "speech_rate": _unless_nan(measured.context.speech_rate)}
+        start, end = segment.start, segment.end
+        if token is not None and token.tier is not None:
+            start, end = 1000 * token.mark.start, 1000 * token.mark.end
+            if measured.context.fit < _MISFIT:
+                notes.append(Cause.MISFIT)
+                trust *= _MISFIT_CONFIDENCE
+        if segment.kind != "stop":
+            start = start if math.isnan(segment.release) else segment.release
+            cells["frication_ms"] = round(end - start, 1) if end > start else None
+        if token is None and not measured.has_burst:
+            cells |= {"start": _seconds(segment.start), "end": _seconds(segment.end)}
+    if token is not None:
+        notes += [token.note, Cause.OVERLAP * token.overlaps]
+        notes.append(Cause.PAST_THE_END * (1000 * token.mark.end > duration_ms + _OVERSHOOT_MS))
+        named = ("previous", "next", "word", "speaker", "position", "stress", "take")
+        cells |= {name: getattr(token, name) for name in named}
+        cells |= {"phone": token.label, "start": token.mark.start, "end": token.mark.end}
+        if token.tier is not None:
+            cells |= {
+                "speech_rate": token.speech_rate,
+                "manner": token.phone and token.phone.manner,
+            }
+    cells["confidence"] = stop.confidence and stop.confidence * trust
+    return replace(stop, **cells, note="; ".join(filter(None, notes)))
 
 
-def _with_token(stop: Stop, token: Token, duration_ms: float) -> Stop:
-    notes = [note for note in (stop.note, token.note) if note]
-    if token.overlaps:
-        notes.append("window overlaps another")
-    if 1000 * token.mark.end > duration_ms + _OVERSHOOT_MS:
-        notes.append("window runs past the end of the audio")
-    return replace(
-        stop,
-        phone=token.label,
-        previous=token.previous,
-        next=token.next,
-        word=token.word,
-        speaker=token.speaker,
-        start=token.mark.start,
-        end=token.mark.end,
-        note="; ".join(notes),
-    )
-
-
-def _burst_ms(measured: Measurement) -> float:
-    """A marked burst keeps all its digits, so that a marked VOT is exact."""
-    return measured.burst_ms if measured.marked is None else 1000 * measured.marked.burst
+def _first(value: Any, otherwise: Any) -> Any:
+    return otherwise if value is None else value
 
 
 def _seconds(time_ms: float | None) -> float | None:

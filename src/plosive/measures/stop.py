@@ -61,6 +61,10 @@ class Stop:
         vot_error_ms: Nine in ten marks by a person lie within this of `vot_ms`.
         closure_error_ms: The same for `closure_ms`.
         vowel_error_ms: The same for `vowel_ms`.
+        manner: "stop", "affricate" or "fricative".
+        release_ms: From the burst to the end of its noise.
+        preaspiration_ms: The breath between the end of the sound before and the closure.
+        frication_ms: The length of a fricative, or of the noise of an affricate.
         file: The recording, as it was named. Comparing two stops ignores it.
         metadata: The cells from the user's word list and table of metadata, by column.
     """
@@ -99,6 +103,10 @@ class Stop:
     vot_error_ms: float | None = column(1)
     closure_error_ms: float | None = column(1)
     vowel_error_ms: float | None = column(1)
+    manner: str | None = None
+    release_ms: float | None = column(1)
+    preaspiration_ms: float | None = column(1)
+    frication_ms: float | None = column(1)
 
     # Tables have the file before all these columns, and the user's own after them.
     file: str | None = field(default=None, compare=False)

@@ -121,4 +121,6 @@ def _rows(
         positive, nearness = steps <= 0.75, (steps >= 2) / (steps + 6)
         drawn = rng.random(steps.shape) * nearness.sum(axis=1, keepdims=True)
         kept = positive | (drawn < _NEGATIVES * nearness)
-        yield recipe.inputs(Excerpt(example.samples, representation), anchors)[kept], positive[kept]
+        if kept.any():
+            excerpt = Excerpt(example.samples, representation)
+            yield recipe.rows(excerpt, anchors, kept), positive[kept]

@@ -1,4 +1,4 @@
-"""Voicing behind a closure: how much of it there is, and whether it starts afresh.
+"""Voicing behind a closure: how much of it there is, and whether it runs on from before.
 
 Voicing that starts afresh is prevoicing, and gives a negative VOT (Lisker and Abramson 1964).
 Voicing that runs on from the sound before has no onset of its own.
@@ -23,22 +23,14 @@ class VoiceBars(NamedTuple):
         share: The voiced share of the closure.
         unbroken_ms: For how long before the burst the closure is voiced without a break, or 0.
         runs_on: Whether that is all of the closure.
-        prevoiced: The probability that voicing starts afresh before the burst.
-        onset: Where it does so, or NaN if the closure shows no sign of it.
-        onset_confidence: The probability that `onset` is right.
     """
 
     share: Array
     unbroken_ms: Array
     runs_on: Array
-    prevoiced: Array
-    onset: Array
-    onset_confidence: Array
 
 
-def voice_bars(
-    model: VotModel, excerpt: Excerpt, closures: Array, bursts: Array, vowels: Array
-) -> VoiceBars:
+def voice_bars(model: VotModel, excerpt: Excerpt, closures: Array, bursts: Array) -> VoiceBars:
     """Measure the voicing from each of the `closures` to its burst. Bursts are whole ms."""
     before_ms = -np.array(CLOSURE_LAGS_MS)
     instants = bursts[:, None] - before_ms
@@ -55,9 +47,4 @@ def voice_bars(
     first_break = before_ms[breaks.argmax(axis=1)]
     unbroken_ms = np.where(runs_on, lengths, first_break * (first_break > _REACHES_MS))
 
-    prevoiced = model.prevoiced.probabilities(excerpt, bursts, vowels)[:, 0]
-    onset, confidence = np.full((2, len(bursts)), np.nan)
-    if (sought := (prevoiced > 0.5) | runs_on).any():
-        onset[sought], confidence[sought] = model.prevoicing.find(excerpt, bursts[sought])
-    share = voiced.sum(axis=1) / closed.sum(axis=1)
-    return VoiceBars(share, unbroken_ms, runs_on, prevoiced, onset, confidence)
+    return VoiceBars(voiced.sum(axis=1) / closed.sum(axis=1), unbroken_ms, runs_on)

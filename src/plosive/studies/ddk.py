@@ -6,41 +6,57 @@ in the same tiers.
 """
 
 import warnings
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cache
+from itertools import groupby, pairwise
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
+
+import numpy as np
 
 from plosive._errors import PlosiveError
+from plosive.decoding.aligning import seconds
+from plosive.decoding.listening import Segment
+from plosive.decoding.scores import phone_model
+from plosive.decoding.trains import train_grammar
 from plosive.io.audio import open_audio
-from plosive.io.corpus import read_labels, speaker_of
+from plosive.io.corpus import speaker_of
 from plosive.io.finding import AudioFile
 from plosive.io.tiers import Annotation, Mark, Tier, in_order, loosely, plain
 from plosive.labels.tokens import Token
 from plosive.marks.corrections import Measured
+from plosive.measures.measurement import Measurement
 from plosive.measures.meter import StopMeter
 from plosive.speech.audio import Recording
 from plosive.studies.annotated import (
     as_tiers,
-    check_length,
+    labels_of,
     labels_to_extend,
-    measure_tokens,
+    measure_found,
     own_marks,
 )
 from plosive.studies.ddk_rows import Syllable, Train, syllable_rows, train_row
-from plosive.studies.landmarks import Landmarks, Vowel, find_landmarks
+from plosive.studies.finding import Found, check_length
 from plosive.studies.options import MeasureOptions
-from plosive.studies.trains import MIN_SYLLABLES, find_trains, name_syllables, without_strays
 from plosive.studies.user_tables import with_metadata
-from plosive.studies.utterances import first_burst
 
 TRAIN_TIER, SYLLABLE_TIER = OWN_TIERS = ("trains", "syllables")
 
 # A train's interval has this much room at either end, in seconds.
 _ROOM = 0.02
+_FEWEST_SYLLABLES = 5
+# Slower than this, in seconds from one vowel to the next, is a list of words. A gap of so many
+# times the intervals around it also ends a train, where one missed syllable does not.
+_LONGEST_INTERVAL, _BREAK, _NEIGHBOURS = 1.0, 2.6, 4
 
-Span = TypeVar("Span", Mark, Vowel)
+
+class _Heard(NamedTuple):
+    """A syllable, the sequence of its train, and its measures if they were taken on the way."""
+
+    token: Token
+    sequence: str = ""
+    measured: Measurement | None = None
 
 
 class Analysis(NamedTuple):
@@ -54,7 +70,7 @@ class Analysis(NamedTuple):
 def analyse_file(options: MeasureOptions, file: AudioFile) -> Analysis:
     """Measure one recording of a batch, whose label file has been looked for."""
     with open_audio(file.path, channel=options.channel) as audio:
-        annotation = read_labels(file.labels, audio) if file.labels else None
+        annotation = labels_of(options, file, audio)
         return analyse(options, audio, annotation, file.path)
 
 
@@ -63,10 +79,7 @@ def mark_trains(options: MeasureOptions, file: AudioFile) -> Annotation:
     with open_audio(file.path, channel=options.channel) as audio:
         annotation = labels_to_extend(options, file, audio)
         measured = analyse(options, audio, annotation, file.path).measured
-        if annotation is not None:
-            others = (tier for tier in annotation.tiers if loosely(tier.name) not in OWN_TIERS)
-            annotation = replace(annotation, tiers=tuple(others))
-        return as_tiers(measured, audio, annotation, file.path, options.channel)
+        return as_tiers(measured, audio, file.path, options.channel)
 
 
 def analyse(
@@ -85,8 +98,10 @@ def analyse(
     meter = options.meter()
     meter = replace(meter, threshold=meter.threshold or meter.detector.threshold)
     windows = _find_syllables(meter, audio, annotation, options.tier, str(path or "the samples"))
-    tokens = [token for own in windows.values() for token in own]
-    measured = measure_tokens(options, meter, audio, tokens, annotation, marks)
+    heard = [syllable for own in windows.values() for syllable in own]
+    taken = [own.measured for own in heard] if all(own.sequence for own in heard) else None
+    found = Found(annotation, [own.token for own in heard], taken)
+    measured = measure_found(options, meter, audio, found, marks)
     stops = [replace(stop, speaker=speaker_of(path) if path else None) for stop in measured.stops]
     if metadata := options.metadata_table():
         stops = with_metadata(stops, metadata, path)
@@ -95,33 +110,31 @@ def analyse(
         cause = f"{strays} marked stops lie in no interval of the tier {SYLLABLE_TIER!r}"
         warnings.warn(f"{path or 'the samples'}: {cause}, and do not count", stacklevel=1)
 
-    trains, syllables, train_marks, labels = list[Train](), [], [], dict[Mark, Mark]()
+    trains, syllables, train_marks = list[Train](), [], []
     for window, own in windows.items():
-        own_stops = [by_token[token.mark.start, token.mark.end] for token in own]
-        sequence, names = name_syllables(own_stops)
-        train_marks.append(replace(window, label=plain(window.label) or sequence))
-        for token, name in zip(own, names, strict=True):
-            labels[token.mark] = replace(token.mark, label=token.label or name)
+        intervals = [syllable.token.mark for syllable in own]
+        train_marks.append(replace(window, label=plain(window.label) or _sequence(own)))
         if own:
-            rows = syllable_rows(len(trains) + 1, [labels[t.mark] for t in own], own_stops)
+            own_stops = [by_token[mark.start, mark.end] for mark in intervals]
+            rows = syllable_rows(len(trains) + 1, intervals, own_stops)
             trains.append(train_row(train_marks[-1].label, rows))
             syllables += rows
 
-    left_out = (m for m in _intervals(annotation, SYLLABLE_TIER) or () if m not in labels)
-    tiers = (
-        Tier(TRAIN_TIER, in_order(train_marks)),
-        Tier(SYLLABLE_TIER, in_order([*labels.values(), *left_out])),
+    kept = dict.fromkeys(
+        [*(own.token.mark for own in heard), *(_intervals(annotation, SYLLABLE_TIER) or ())]
     )
-    phones = {(mark.start, mark.end): mark.label for mark in labels.values()}
-    named = [replace(s, phone=phones.get((s.start or 0, s.end or 0))) for s in measured.marks]
-    return Analysis(trains, syllables, Measured(stops, named, tiers))
+    tiers = (
+        *(t for t in (annotation.tiers if annotation else ()) if loosely(t.name) not in OWN_TIERS),
+        Tier(TRAIN_TIER, in_order(train_marks)),
+        Tier(SYLLABLE_TIER, in_order(kept)),
+    )
+    return Analysis(trains, syllables, Measured(stops, measured.marks, tiers))
 
 
 def _find_syllables(
     meter: StopMeter, audio: Recording, annotation: Annotation | None, tier: str | None, source: str
-) -> dict[Mark, list[Token]]:
-    """The interval of each train, and a token for each of its syllables."""
-    landmarks = cache(lambda: find_landmarks(audio, meter.detector, meter.threshold))
+) -> dict[Mark, list[_Heard]]:
+    """The interval of each train, and its syllables."""
     windows, drawn = (_intervals(annotation, name) for name in OWN_TIERS)
     if annotation is not None and (windows or drawn):
         check_length(annotation, audio)
@@ -131,42 +144,71 @@ def _find_syllables(
         labelled = _intervals(annotation, annotation.tier(tier).name) or ()
         windows = [replace(mark, label="") for mark in labelled]
 
-    trains: dict[Mark, list[Token]] = {window: [] for window in windows or ()}
-    for vowels in find_trains(landmarks().vowels) if windows is None else ():
-        own = _tokens(landmarks(), vowels)
-        start, end = max(own[0].mark.start - _ROOM, 0), own[-1].mark.end + _ROOM
-        trains[Mark(round(start, 4), min(round(end, 4), audio.duration), "")] = own
-    for window, own in trains.items():
-        if marks := _within(drawn or [], window):
-            # The burst of a syllable that a person drew lies at its start.
-            trains[window] = [_token(mark, (mark.start, mark.start + _ROOM)) for mark in marks]
-        elif not own:
-            vowels = without_strays(_within(landmarks().vowels, window))
-            trains[window] = _tokens(landmarks(), vowels)
+    # The burst of a syllable that a person drew lies at its start.
+    given = [_Heard(_token(mark, mark.start + _ROOM)) for mark in drawn or ()]
+    runs = []
+    if windows is None or not all(_within(given, window) for window in windows):
+        runs = list(_listen(meter, audio, is_vouched_for=windows is not None))
+    if windows is None:
+        trains = (own for run in runs for own in _unbroken(run) if len(own) >= _FEWEST_SYLLABLES)
+        edges = (
+            (own[0].token.mark.start - _ROOM, own[-1].token.mark.end + _ROOM) for own in trains
+        )
+        windows = [
+            Mark(round(max(a, 0), 4), min(round(b, 4), audio.duration), "") for a, b in edges
+        ]
+    heard = [syllable for run in runs for syllable in run]
+    found = {window: _within(given, window) or _within(heard, window) for window in windows}
 
-    if not any(trains.values()):
+    if not any(found.values()):
         raise PlosiveError(
-            f"{source}: found no train of {MIN_SYLLABLES} or more repeated syllables; "
+            f"{source}: found no train of {_FEWEST_SYLLABLES} or more repeated syllables; "
             "if there is one, draw a window round it in Praat and name its tier with --tier"
         )
-    if empty := [f"{window.start:.1f} s" for window, own in trains.items() if not own]:
+    if empty := [f"{window.start:.1f} s" for window, own in found.items() if not own]:
         warnings.warn(f"{source}: no syllable in the window at {', '.join(empty)}", stacklevel=1)
-    return trains
+    return found
 
 
-def _tokens(landmarks: Landmarks, vowels: Sequence[Vowel]) -> list[Token]:
-    """Each vowel with the burst that leads into it, if it has one."""
-    tokens, free_from = [], 0.0
-    for vowel in vowels:
-        burst = first_burst(landmarks, vowel, free_from)
-        start = vowel.start if burst is None or burst >= vowel.end else burst
-        tokens.append(_token(Mark(round(start, 4), round(vowel.end, 4), ""), (start, start)))
-        free_from = vowel.end
-    return tokens
+def _listen(meter: StopMeter, audio: Recording, *, is_vouched_for: bool) -> Iterator[list[_Heard]]:
+    """The syllables of each stretch in which one cycle is repeated."""
+    grammar = train_grammar(phone_model().costs, is_vouched_for=is_vouched_for)
+    path: list[Segment] = []
+    stops: dict[float, Measurement] = {}
+    for passage, (found,) in meter.hear(audio, [grammar], _is_stop, meter.detector.threshold):
+        path += passage.segments()
+        stops |= {own.segment.end: own for own in found if own.has_burst}
+    for cycle, group in groupby(path, lambda segment: segment.tag and segment.tag.cycle):
+        syllables = []
+        for vowel in (segment for segment in group if cycle and segment.kind == "vowel"):
+            stop = stops.get(vowel.start)
+            start = stop.segment.burst if stop else vowel.start
+            mark = Mark(seconds(start), seconds(vowel.end), vowel.tag.name)
+            syllables.append(_Heard(_token(mark, mark.start), "-".join(cycle), stop))
+        yield syllables
 
 
-def _token(mark: Mark, window: tuple[float, float]) -> Token:
-    return Token(mark, window, plain(mark.label), voice_follows=True)
+def _is_stop(segment: Segment) -> bool:
+    return segment.kind == "stop"
+
+
+def _unbroken(run: Sequence[_Heard]) -> Iterator[Sequence[_Heard]]:
+    intervals = np.diff([own.token.mark.end for own in run])
+    near = (intervals[max(i - _NEIGHBOURS, 0) : i + _NEIGHBOURS + 1] for i in range(len(intervals)))
+    usual = np.array([np.median(own) for own in near])
+    cuts = 1 + np.flatnonzero(intervals > np.minimum(_BREAK * usual, _LONGEST_INTERVAL))
+    return (run[first:last] for first, last in pairwise([0, *cuts, len(run)]))
+
+
+def _sequence(syllables: Sequence[_Heard]) -> str:
+    """What most of the syllables repeat or, if a person drew them, their labels."""
+    labels = "-".join(dict.fromkeys(own.token.label or "?" for own in syllables))
+    counts = Counter(own.sequence or labels for own in syllables)
+    return max(counts, key=counts.__getitem__, default="?")
+
+
+def _token(mark: Mark, latest: float) -> Token:
+    return Token(mark, (mark.start, latest), plain(mark.label), voice_follows=True)
 
 
 def _intervals(annotation: Annotation | None, name: str) -> list[Mark] | None:
@@ -178,5 +220,6 @@ def _intervals(annotation: Annotation | None, name: str) -> list[Mark] | None:
     return [mark for mark in tier.marks if plain(mark.label)]
 
 
-def _within(spans: Sequence[Span], window: Mark) -> list[Span]:
-    return [span for span in spans if window.start <= (span.start + span.end) / 2 < window.end]
+def _within(syllables: Sequence[_Heard], window: Mark) -> list[_Heard]:
+    middles = ((own, (own.token.mark.start + own.token.mark.end) / 2) for own in syllables)
+    return [own for own, middle in middles if window.start <= middle < window.end]

@@ -1,0 +1,202 @@
+"""The grammars of reading aloud: utterances between pauses, and the words of a list."""
+
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from plosive._types import Array
+from plosive.decoding.aligning import FURTHER_SKIP, PATIENCE_MS
+from plosive.decoding.decoder import Decoder
+from plosive.decoding.grammar import Builder, Grammar, Part, Window, either, optional
+from plosive.decoding.phone_classes import SILENCE
+from plosive.decoding.scores import FRAME_MS, Column, Costs
+from plosive.decoding.shapes import (
+    OCCLUSIONS,
+    PAUSE,
+    PAUSE_SHAPE,
+    any_of,
+    any_phone,
+    free_speech,
+    other_shape,
+    phone_shape,
+    plain,
+)
+from plosive.labels.tokens import Reading
+
+# This much silence parts two utterances. A closure is shorter.
+_GAP = plain(PAUSE, *[Column.QUIET] * (250 // FRAME_MS))
+# The cost of another consonant beside the stop that opens an utterance, and of going on to the next
+# word of a list with no pause.
+_CLUSTER_COST, _RUSH_COST = 6.0, 10.0
+
+Readings = tuple[Reading, ...]
+
+
+class Read(NamedTuple):
+    """The tag of a segment that belongs to an item of a list, or to an utterance."""
+
+    item: int
+    is_target: bool = False
+    in_carrier: bool = False
+
+
+class Carrier(NamedTuple):
+    """The words on either side of each item. One with no readings is any speech."""
+
+    before: tuple[Readings, ...] = ()
+    after: tuple[Readings, ...] = ()
+
+
+# The tags of an utterance's first sounds, and of the pause that ends it.
+TARGET, OPENING, GAP = Read(0, is_target=True), Read(0), object()
+
+
+@lru_cache(maxsize=4)
+def utterance_grammar(carrier: Carrier, manners: tuple[str, ...], costs: Costs) -> Grammar:
+    """Utterances that start, after any carrier, with a phone of one of the `manners`."""
+    builder = Builder()
+    pause, noise = builder.add(PAUSE_SHAPE, GAP), builder.add(other_shape(costs.other), GAP)
+    builder.link(builder.start, either([pause, noise]))
+    builder.link(pause, noise, costs.switch)
+    builder.link(noise, pause)
+    before = _add_words(builder, either([builder.start, pause, noise]), carrier.before, costs, 0)
+    opening = add_opening(builder, manners, costs, TARGET, OPENING)
+    builder.link(before, opening)
+    rest = optional(builder, opening, free_speech(builder, costs))
+    rest = _add_words(builder, rest, carrier.after, costs, 0)
+    gap = builder.add(_GAP, GAP)
+    builder.link(rest, gap)
+    builder.link(gap, either([pause, noise]))
+    return builder.grammar()
+
+
+def list_grammar(items: Sequence[Readings], carrier: Carrier, costs: Costs) -> Grammar:
+    """The items in order. Any may be left out or said again, and other sound may come between."""
+    builder, further = Builder(), FURTHER_SKIP * costs.slip
+    nothing = Part((), ())
+    before, earlier, skipped = builder.start, nothing, nothing
+    for index in range(len(items) + 1):
+        left = len(items) - index
+        builder.ending = costs.slip + further * (left - 1) if left else 0.0
+        pause, other = _add_gap(builder, either([before, skipped]), costs)
+        here = either([pause, other])
+        builder.link(here, before, costs.slip)
+        builder.link(here, earlier, 1.5 * costs.slip)
+        if left:
+            builder.ending = costs.slip + further * (left - 2) if left > 1 else 0.0
+            item = _add_item(builder, index, items[index], carrier, costs)
+            builder.link(here, item)
+            builder.link(before, item, _RUSH_COST * bool(index))
+            skipping = builder.add(plain(PAUSE, SILENCE))
+            builder.link(here if index else either([here, before]), skipping, costs.slip)
+            builder.link(skipped, skipping, further)
+            before, earlier, skipped = item, before, skipping
+    return builder.grammar(patience_ms=PATIENCE_MS)
+
+
+def any_order_grammar(items: Sequence[Readings], carrier: Carrier, costs: Costs) -> Grammar:
+    """Any item, then any other."""
+    builder = Builder()
+    spoken = either([_add_item(builder, *pair, carrier, costs) for pair in enumerate(items)])
+    gap = either(_add_gap(builder, either([builder.start, spoken]), costs))
+    builder.link(either([builder.start, gap]), spoken, costs.stray)
+    return builder.grammar()
+
+
+def likeness(items: tuple[Readings, ...], scores: Array, costs: Costs) -> Array:
+    """How well each of some items accounts for a stretch of frames, against the best of them."""
+    grammar, ends = _rivals_grammar(items, costs)
+    decoder = Decoder(grammar)
+    decoder.push(scores)
+    return decoder.totals()[ends]
+
+
+@lru_cache(maxsize=2)
+def _rivals_grammar(items: tuple[Readings, ...], costs: Costs) -> tuple[Grammar, list[int]]:
+    builder, ends = Builder(), []
+    before = optional(builder, builder.start, builder.add(other_shape(costs.other)))
+    for readings in items:
+        end = builder.add(other_shape(costs.other))
+        builder.chain([before, add_readings(builder, readings, costs, None, None), end])
+        ends.append(end.ways_out[0][0])
+    return builder.grammar(), ends
+
+
+def add_opening(
+    builder: Builder,
+    manners: Iterable[str],
+    costs: Costs,
+    target: object,
+    tag: object,
+    burst: Window | None = None,
+) -> Part:
+    """The start of a word up to its vowel, with or without a `target` of one of the `manners`."""
+    consonant = any_of(builder, ("fricative", "glottal", "nasal"), costs, tag)
+    # Whether a release is long and noisy does not matter when only its burst is sought.
+    manners = [m for m in manners if m != "affricate" or "stop" not in manners]
+    own = either(
+        builder.add(any_phone(m, costs, token=True), target, burst if m in OCCLUSIONS else None)
+        for m in manners
+    )
+    builder.link(consonant, own, _CLUSTER_COST)
+    own = optional(builder, own, any_of(builder, ("fricative", "nasal"), costs, tag), _CLUSTER_COST)
+    vowel = any_of(builder, ("approximant", "vowel"), costs, tag)
+    builder.link(either([consonant, own]), vowel)
+    return Part(either([consonant, own, vowel]).ways_in, vowel.ways_out)
+
+
+def add_readings(
+    builder: Builder, readings: Readings, costs: Costs, target: object, tag: object
+) -> Part:
+    """Any one of some readings. Its target gets one tag, and its other phones the other."""
+    variants = []
+    for phones, aim in readings:
+        part = None
+        for place, ipa in enumerate(phones):
+            if ipa == " " and part is not None:
+                part = optional(builder, part, builder.add(PAUSE_SHAPE, tag), costs.pause)
+                continue
+            phone = builder.add(
+                phone_shape(ipa, costs, token=True), target if place == aim else tag
+            )
+            part = builder.chain([part, phone]) if part else phone
+        variants += [part] if part else []
+    return either(variants)
+
+
+def _add_item(
+    builder: Builder, index: int, readings: Readings, carrier: Carrier, costs: Costs
+) -> Part:
+    if not readings:
+        return Part((), ())
+    parts = [_add_word(builder, own, costs, index) for own in carrier.before]
+    parts.append(add_readings(builder, readings, costs, Read(index, is_target=True), Read(index)))
+    parts += [_add_word(builder, own, costs, index) for own in carrier.after]
+    return builder.chain(parts)
+
+
+def _add_words(
+    builder: Builder, before: Part, words: Sequence[Readings], costs: Costs, index: int
+) -> Part:
+    for readings in words:
+        before = builder.chain([before, _add_word(builder, readings, costs, index)])
+    return before
+
+
+def _add_word(builder: Builder, readings: Readings, costs: Costs, index: int) -> Part:
+    """A word of a carrier, which may have a pause on either side."""
+    tag = Read(index, in_carrier=True)
+    pause = builder.add(PAUSE_SHAPE, tag)
+    word = add_readings(builder, readings, costs, tag, tag)
+    if not readings:
+        word = builder.add(other_shape(costs.other / 2, 10), tag)
+    builder.link(pause, word, costs.pause)
+    word = Part([*pause.ways_in, *word.ways_in], word.ways_out)
+    return optional(builder, word, builder.add(PAUSE_SHAPE, tag), costs.pause)
+
+
+def _add_gap(builder: Builder, before: Part, costs: Costs) -> tuple[Part, Part]:
+    pause, other = builder.add(PAUSE_SHAPE), builder.add(other_shape(costs.other))
+    builder.link(either([before, other]), pause)
+    builder.link(either([before, pause]), other, costs.stray)
+    return pause, other

@@ -1,0 +1,167 @@
+"""Listening to a reading: its utterances, and the takes of each word of its list."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+
+import numpy as np
+
+from plosive._types import Array
+from plosive.decoding.aligning import fits_badly
+from plosive.decoding.listening import FAINT_BURST, Passage, Segment
+from plosive.decoding.lists import (
+    GAP,
+    Carrier,
+    Read,
+    any_order_grammar,
+    likeness,
+    list_grammar,
+    utterance_grammar,
+)
+from plosive.decoding.scores import phone_model
+from plosive.decoding.shapes import PAUSE
+from plosive.measures.measurement import Measurement
+from plosive.measures.meter import StopMeter
+from plosive.speech.audio import Recording
+from plosive.studies.targets import Item
+
+# Speech this much softer than the speaker's usual vowel is somebody else's, and so is speech half
+# as much softer that starts with no burst.
+_SOFTEST_DB = 20
+_SHORTEST_VOWELS_MS = 35
+# The bands of the first three formants, which leave out hum, voice bars and most frication.
+_FORMANT_BANDS = slice(2, 14)
+# A take is compared with other words over this much more sound on either side, in ms.
+_MARGIN_MS = 60
+
+
+@dataclass(frozen=True)
+class Take:
+    """One utterance, or one saying of a word. Times are ms, and leave out any carrier.
+
+    Attributes:
+        start: Where it starts.
+        end: Where it ends.
+        target: The sound to measure, if it has one.
+        level_db: That of its loudest vowel.
+        vowels: The middle of each vowel, those of the carrier too.
+        span: Where it starts and ends with its carrier.
+        item: The index of its word in the list.
+        fits: Whether the word accounts well for its sound.
+        rivals: How much better than its own word each other that it could be accounts for it.
+    """
+
+    start: float
+    end: float
+    target: Measurement | None
+    level_db: float
+    vowels: tuple[float, ...]
+    span: tuple[float, float]
+    item: int = 0
+    fits: bool = True
+    rivals: dict[int, float] = field(default_factory=dict)
+
+
+def listen_to_reading(
+    meter: StopMeter,
+    audio: Recording,
+    items: Sequence[Item],
+    carrier: Carrier,
+    *,
+    any_order: bool,
+) -> tuple[list[Take], list[Take]]:
+    """The utterances, whatever they say, and the takes of the items, from one pass."""
+    costs, readings = phone_model().costs, [item.readings for item in items]
+    grammars = [utterance_grammar(carrier, meter.manners or ("stop",), costs)]
+    if any(readings):
+        grammars.append(
+            (any_order_grammar if any_order else list_grammar)(readings, carrier, costs)
+        )
+    paths: list[list[Segment]] = [[], []]
+    targets, levels, rivals = (
+        dict[int, Measurement](),
+        dict[int, float](),
+        dict[float, dict[int, float]](),
+    )
+    for passage, measured in meter.hear(audio, grammars, _is_target, FAINT_BURST):
+        for index, found in enumerate(measured):
+            paths[index] += passage.segments(index)
+            targets |= {id(own.segment): own for own in found}
+            vowels = (own for own in passage.segments(index) if own.kind == "vowel")
+            levels |= {id(vowel): _level_db(passage, vowel) for vowel in vowels}
+        own = {id(segment) for segment in passage.segments(-1)}
+        for group in _words(passage.paths[1]) if grammars[1:] else ():
+            if id((word := _without_carrier(group))[0]) in own:
+                rivals[word[0].start] = _rivals(passage, word, items, any_order)
+
+    def take(group: Sequence[Segment], item: int = 0) -> Take:
+        word = _without_carrier(group)
+        vowels = [own for own in group if own.kind == "vowel"]
+        is_voiced = sum(own.end - own.start for own in vowels) >= _SHORTEST_VOWELS_MS
+        return Take(
+            word[0].start,
+            word[-1].end,
+            next((targets[id(own)] for own in word if id(own) in targets), None),
+            max((levels[id(own)] for own in vowels if is_voiced), default=-np.inf),
+            tuple((own.start + own.end) / 2 for own in vowels),
+            (group[0].start, group[-1].end),
+            item,
+            not fits_badly(word, costs),
+            rivals.get(word[0].start, {}),
+        )
+
+    utterances = [take(group) for group in _utterances(paths[0])]
+    takes = [take(group, group[0].tag.item) for group in _words(paths[1])]
+    usual_db = _usual_level(utterances)
+    return (
+        [own for own in utterances if _is_loud(own, usual_db)],
+        [own for own in takes if _is_loud(own, usual_db) or own.level_db == -np.inf],
+    )
+
+
+def _is_target(segment: Segment) -> bool:
+    return isinstance(segment.tag, Read) and segment.tag.is_target
+
+
+def _utterances(path: Sequence[Segment]) -> Iterator[list[Segment]]:
+    groups = (list(own) for is_gap, own in groupby(path, lambda s: s.tag is GAP) if not is_gap)
+    return filter(_without_carrier, groups)
+
+
+def _words(path: Sequence[Segment]) -> Iterator[list[Segment]]:
+    groups = groupby(path, lambda segment: segment.tag and segment.tag.item)
+    return filter(_without_carrier, (list(own) for item, own in groups if item is not None))
+
+
+def _without_carrier(group: Sequence[Segment]) -> list[Segment]:
+    return [s for s in group if s.kind != PAUSE and not (s.tag and s.tag.in_carrier)]
+
+
+def _rivals(
+    passage: Passage, word: Sequence[Segment], items: Sequence[Item], any_order: bool
+) -> dict[int, float]:
+    own = word[0].tag.item
+    near = range(len(items)) if any_order else range(max(own - 2, 0), min(own + 3, len(items)))
+    scores = passage.scores_between(word[0].start - _MARGIN_MS, word[-1].end + _MARGIN_MS)
+    totals: Array = likeness(tuple(items[i].readings for i in near), scores, phone_model().costs)
+    totals = totals.clip(-1000)
+    gains = zip(near, (totals - totals[own - near.start]).tolist(), strict=True)
+    return {index: gain for index, gain in gains if items[index].word != items[own].word}
+
+
+def _level_db(passage: Passage, vowel: Segment) -> float:
+    instants = np.arange(vowel.start, vowel.end, 10).astype(int) - passage.block.origin_ms
+    bands = passage.block.excerpt.at("coarse", instants)[:, _FORMANT_BANDS]
+    return float(10 * np.log10((10 ** (bands / 10)).sum(axis=1).max()))
+
+
+def _usual_level(utterances: Sequence[Take]) -> float:
+    """That of the median utterance. Soft ones, as in the background, weigh little."""
+    levels = np.sort([own.level_db for own in utterances] or [0.0])
+    weights = 10 ** (levels / 20)
+    return float(levels[np.searchsorted(weights.cumsum(), weights.sum() / 2)])
+
+
+def _is_loud(take: Take, usual_db: float) -> bool:
+    has_burst = take.target is not None and take.target.has_burst
+    return take.level_db > usual_db - _SOFTEST_DB / (1 if has_burst else 2)
