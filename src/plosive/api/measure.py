@@ -13,11 +13,11 @@ from plosive.api.rows import Rows
 from plosive.api.sources import Corpus, Single, Source, resolve
 from plosive.batch.aligning import list_guesses, texts_in
 from plosive.batch.jobs import MeasureJob
-from plosive.io.corpus import read_labels
 from plosive.io.finding import AudioFile
 from plosive.io.tiers import Annotation
 from plosive.labels.alignment import tiers_named
 from plosive.labels.tokens import nothing_chosen
+from plosive.marks.clocks import read_labels_and_marks
 from plosive.marks.label_files import label_file, with_labels
 from plosive.measures.stop import Stop
 from plosive.speech.audio import Recording
@@ -173,7 +173,10 @@ def labelled(
         if path is not None:
             file = AudioFile(str(path), Path(path.name), labels)
             MeasureJob(options).check_tables([file], all_rows=False)
-        yield audio, None if labels is None else read_labels(labels, audio)
+        yield (
+            audio,
+            None if labels is None else read_labels_and_marks(labels, audio, options.encoding),
+        )
 
 
 def _check_choice(options: MeasureOptions, annotation: Annotation) -> None:

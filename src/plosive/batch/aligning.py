@@ -1,26 +1,24 @@
 """Aligning many recordings, and the one list of the words that had to be guessed."""
 
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 from typing import Self
 
-from plosive._errors import PlosiveError
 from plosive.batch.jobs import MeasureJob, columns_of, named_files, table_rows
 from plosive.decoding.pronunciations.dictionary import entry_lines
 from plosive.io.annotations import read_annotation
 from plosive.io.audio import open_audio
-from plosive.io.corpus import read_labels
 from plosive.io.finding import AudioFile
 from plosive.io.journal import is_untouched
 from plosive.io.outputs import writing_text
-from plosive.io.problems import recorded_warnings, some_of
+from plosive.io.problems import probing, some_of
 from plosive.io.results import Column, Row
 from plosive.io.text import quoted
 from plosive.io.tiers import Annotation
+from plosive.marks.clocks import read_labels_and_marks
 from plosive.studies.aligning import AlignedPhone, aligned, aligned_phones, lines_of, texts_of
 from plosive.studies.options import MeasureOptions
 
@@ -48,8 +46,8 @@ class AlignJob:
         """Only our tiers, since programs such as new-fave take no others."""
         with open_audio(file.path, channel=self.channel) as audio:
             labels = None
-            if self.options.tier is not None or not self.texts(file):
-                labels = read_labels(file.labels, audio) if file.labels else None
+            if file.labels and not self.texts(file):
+                labels = read_labels_and_marks(file.labels, audio, self.options.encoding)
             lines = lines_of(self.options, labels, file.path)
             return aligned(self.options, lines, audio, file.path)
 
@@ -70,7 +68,8 @@ def list_guesses(options: MeasureOptions, texts: Iterable[str], output: Path | N
     """Warn of the words that only their spelling explains, and list them in or beside `output`."""
     if not options.align:
         return
-    with recorded_warnings():  # The run has given them.
+    said = []
+    with probing():
         said = options.lexicon().words_of(list(texts))
     guessed = {w.text: w for words in said for w in words if w.guessed and not w.text.endswith("-")}
     if not guessed:
@@ -92,19 +91,20 @@ def list_guesses(options: MeasureOptions, texts: Iterable[str], output: Path | N
     warnings.warn(f"{what}: {names}; you can correct {path} and {remedy}", stacklevel=1)
 
 
-def texts_in(
-    options: MeasureOptions, files: Sequence[AudioFile], *, follows: bool
-) -> Iterator[str]:
+def texts_in(options: MeasureOptions, files: Sequence[AudioFile], *, follows: bool) -> list[str]:
     """The text of every recording, even of those whose results were up to date.
 
     `follows` says that a recording with phones of its own was not aligned.
     """
-    for file in files:
-        with suppress(PlosiveError):  # The run has named it.
-            is_needed = follows or options.tier is not None
-            labels = read_annotation(file.labels) if file.labels and is_needed else None
+    texts: list[str] = []
+    for file in files if options.align else ():
+        with probing():
+            labels = None
+            if file.labels and (follows or options.tier is not None):
+                labels = read_annotation(file.labels, encoding=options.encoding)
             if not follows or options.tier_in(labels) is None:
-                yield from (line.text for line in lines_of(options, labels, file.path))
+                texts += [line.text for line in lines_of(options, labels, file.path)]
+    return texts
 
 
 def _free_name(folder: Path, dictionary: Path | None) -> Path:

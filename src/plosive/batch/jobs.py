@@ -6,16 +6,15 @@ A job holds only options, so that it is cheap to send to a worker, which loads t
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import asdict, dataclass, fields, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, Self, TypeVar
 
-from plosive._errors import PlosiveError
 from plosive.detection.events import Event
 from plosive.io.finding import AudioFile
 from plosive.io.journal import identity
+from plosive.io.problems import probing
 from plosive.io.results import Column, Row
 from plosive.io.tiers import Annotation, Mark, Tier
 
@@ -184,8 +183,10 @@ class MeasureJob:
         for file in files:
             if options.tier is None or options.align or file.labels is None:
                 continue
-            with suppress(PlosiveError):  # The run will name it.
-                annotation = Utterance(file.path, file.labels, "").annotation()
+            with probing():
+                annotation = Utterance(
+                    file.path, file.labels, "", encoding=options.encoding
+                ).annotation()
                 if options.tier_in(annotation) is None:
                     return
                 tiers = tiers_named(annotation, options.tier, options.phone_set)

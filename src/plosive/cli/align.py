@@ -39,7 +39,7 @@ def command(
         Option("--format", metavar="NAME", help="textgrid (the default), or csv or jsonl."),
     ] = None,
     force: options.Force = False,
-    jobs: options.Jobs = 1,
+    jobs: options.Jobs = 0,
     scheduler: options.Scheduler = None,
 ) -> None:
     """Find where each word and phone of a text lies in its recording.

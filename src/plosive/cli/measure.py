@@ -17,7 +17,7 @@ def command(
     output: options.FileOrFolder = None,
     format: options.AnyFormat = None,
     force: options.Force = False,
-    jobs: options.Jobs = 1,
+    jobs: options.Jobs = 0,
     scheduler: options.Scheduler = None,
 ) -> None:
     """Measure voice onset time, closure, place and voicing of every stop.

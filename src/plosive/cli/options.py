@@ -66,7 +66,7 @@ Channel = Annotated[
     Option("--channel", metavar="N", min=1, help="Use this channel, from 1, not a mix."),
 ]
 Jobs = Annotated[
-    int, Option("--jobs", metavar="N", min=0, help="Processes to use; 0 for one on each core.")
+    int, Option("--jobs", metavar="N", min=0, help="Processes to use; 0 for as many cores as pay.")
 ]
 Scheduler = Annotated[
     str | None,

@@ -14,6 +14,7 @@ from unicodedata import normalize
 from plosive._errors import PlosiveError
 from plosive._types import StrPath
 from plosive.io.annotations import has_times
+from plosive.io.problems import probing
 from plosive.io.text import MIB, quoted, read_text
 from plosive.io.tiers import OUR_PREFIX, Annotation, Tier, loosely, plain, split_labels
 from plosive.labels.alignment import PHONE_TIERS, speaker_tiers, tiers_named
@@ -74,7 +75,7 @@ def read_transcript(path: Path, encoding: str | None = None) -> list[Line]:
         raise PlosiveError(f"{path}: has tiers; put it beside the audio, and name one with --tier")
     if path.suffix.lower() in (".doc", ".docx", ".odt", ".pdf", ".rtf", ".pages", ".json"):
         raise PlosiveError(f"{path}: is no plain text; save it as a .txt file")
-    return parse_transcript(read_text(path, limit=_LARGEST), path)
+    return parse_transcript(read_text(path, limit=_LARGEST, encoding=encoding), path)
 
 
 def parse_transcript(text: str, source: StrPath = "the text") -> list[Line]:
@@ -138,7 +139,7 @@ def _named_after(recording: Path, folder: Path) -> list[Path]:
 
 def _has_labels(path: Path) -> bool:
     """Whether a file is an Audacity track, or HTK's labels. What is wrong with it shows later."""
-    with suppress(PlosiveError):
+    with probing():
         return path.suffix.lower() in (".txt", ".lab") and has_times(
             read_text(path, limit=_LARGEST)
         )

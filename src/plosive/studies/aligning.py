@@ -3,7 +3,6 @@
 import warnings
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 from pathlib import Path
@@ -18,7 +17,7 @@ from plosive.decoding.transcripts import (
 )
 from plosive.decoding.words import Alignment, Turn
 from plosive.io.journal import is_untouched
-from plosive.io.problems import some_of
+from plosive.io.problems import probing, some_of
 from plosive.io.text import quoted
 from plosive.io.tiers import Annotation, Mark, Tier
 from plosive.labels.alignment import tiers_named
@@ -201,13 +200,13 @@ def _warn_of_other_texts(options: MeasureOptions, turns: Sequence[Turn], path: P
     used, *others = texts_of(options, path) or [Path()]
     words = [word.text for turn in turns for word in turn.words]
     for other in others:
-        with suppress(PlosiveError):
-            said = options.lexicon().words_of(
-                [a.text for a in read_transcript(other, options.encoding)]
-            )
-            if [word.text for own in said for word in own] != words:
-                cause = f"has other words than {used.name}, which is used; remove one of them"
-                warnings.warn(f"{other}: {cause}", stacklevel=1)
+        theirs = words
+        with probing():
+            texts = [line.text for line in read_transcript(other, options.encoding)]
+            theirs = [word.text for own in options.lexicon().words_of(texts) for word in own]
+        if theirs != words:
+            cause = f"has other words than {used.name}, which is used; remove one of them"
+            warnings.warn(f"{other}: {cause}", stacklevel=1)
 
 
 def _doubtful(alignment: Alignment) -> str:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from plosive._errors import PlosiveError, UsageError
 from plosive.io.journal import identity
-from plosive.io.text import quoted
+from plosive.io.text import check_encoding, quoted
 from plosive.io.tiers import Annotation, loosely, split_labels
 from plosive.labels.alignment import PHONE_TIERS, SpeakerTier, speaker_tiers
 from plosive.labels.phones import check_phone_set, is_pause
@@ -57,6 +57,7 @@ class MeasureOptions:
             "align": self.align or self.transcript is not None,
             "initial": self.initial or is_list,
             "phone_set": check_phone_set(self.phone_set),
+            "encoding": check_encoding(self.encoding),
             "carrier": _check_carrier(self.carrier),
             "sounds": _check_sounds(self.sounds),
         }
@@ -100,7 +101,9 @@ class MeasureOptions:
 
     def word_list(self) -> UserTable | None:
         """The list of `words`, read once in each process for as long as its file stays the same."""
-        return None if self.words is None else _word_list(self.words, _version(self.words))
+        if self.words is None:
+            return None
+        return _word_list(self.words, self.encoding, _version(self.words))
 
     def metadata_table(self) -> UserTable | None:
         """The table `metadata`, likewise. It names the word or phone if nothing else does."""
@@ -114,7 +117,7 @@ class MeasureOptions:
         )
         fills = frozenset({"word", "phone"} if self.initial else {"word"}) - named
         taken = words.columns if words else ()
-        return _metadata(self.metadata, fills, taken, _version(self.metadata))
+        return _metadata(self.metadata, fills, taken, self.encoding, _version(self.metadata))
 
     def user_tables(self) -> list[UserTable]:
         """The word list and the metadata, if any, in the order of their columns."""
@@ -175,15 +178,15 @@ def _version(path: object) -> object:
 
 
 @lru_cache(maxsize=1)
-def _word_list(words: Path | tuple[str, ...], version: object) -> UserTable:
-    return read_word_list(words)
+def _word_list(words: Path | tuple[str, ...], encoding: str | None, version: object) -> UserTable:
+    return read_word_list(words, encoding)
 
 
 @lru_cache(maxsize=1)
 def _metadata(
-    path: Path, fills: frozenset[str], taken: tuple[str, ...], version: object
+    path: Path, fills: frozenset[str], taken: tuple[str, ...], encoding: str | None, version: object
 ) -> UserTable:
-    return read_metadata(path, fills, taken)
+    return read_metadata(path, fills, taken, encoding)
 
 
 @lru_cache(maxsize=1)

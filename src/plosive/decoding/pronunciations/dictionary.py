@@ -39,7 +39,7 @@ class Dictionary:
     def __init__(self, path: Path, phone_set: str | None = None, encoding: str | None = None):
         self._path = path
         self._entries: dict[str, list[str]] = defaultdict(list)
-        for entry in _ENTRY.finditer(read_text(path, limit=_LARGEST)):
+        for entry in _ENTRY.finditer(read_text(path, limit=_LARGEST, encoding=encoding)):
             self._entries[key_of(entry["word"])].append(entry["phones"])
         step = len(self._entries) // _SAMPLE + 1
         sample = [_labels(own[0]) for own in islice(self._entries.values(), 0, None, step)]
