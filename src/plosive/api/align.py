@@ -61,7 +61,7 @@ def align(
         output: A folder for a TextGrid of each file, and the list of guessed words. The run
             resumes there, and the phones that it returns are those of the TextGrids.
         force: Replace TextGrids that a person has edited.
-        jobs: The number of processes for many files, or 0 for one on each core.
+        jobs: The number of processes for many files, or 0 for as many cores as pay.
         scheduler: The address of a Dask cluster whose workers see the same files.
         progress: Called with the name of a stage, the files done and the files in all.
 

@@ -89,7 +89,7 @@ def measure(
         cues: Measure the other cues too, such as pitch, formants and spectra.
         sounds: Which of "stops", "affricates" and "fricatives" get rows. By default, stops.
         encoding: That of your text files, such as "cp1251", if they are not Unicode.
-        jobs: The number of processes for many files, or 0 for one on each core.
+        jobs: The number of processes for many files, or 0 for as many cores as pay.
         scheduler: The address of a Dask cluster whose workers see the same files.
         progress: Called with the name of a stage, the files done and the files in all.
 
@@ -173,10 +173,7 @@ def labelled(
         if path is not None:
             file = AudioFile(str(path), Path(path.name), labels)
             MeasureJob(options).check_tables([file], all_rows=False)
-        yield (
-            audio,
-            None if labels is None else read_labels_and_marks(labels, audio, options.encoding),
-        )
+        yield audio, read_labels_and_marks(labels, audio, options.encoding) if labels else None
 
 
 def _check_choice(options: MeasureOptions, annotation: Annotation) -> None:

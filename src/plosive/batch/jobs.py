@@ -184,9 +184,8 @@ class MeasureJob:
             if options.tier is None or options.align or file.labels is None:
                 continue
             with probing():
-                annotation = Utterance(
-                    file.path, file.labels, "", encoding=options.encoding
-                ).annotation()
+                utterance = Utterance(file.path, file.labels, "", encoding=options.encoding)
+                annotation = utterance.annotation()
                 if options.tier_in(annotation) is None:
                     return
                 tiers = tiers_named(annotation, options.tier, options.phone_set)

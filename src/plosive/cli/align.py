@@ -36,7 +36,7 @@ def command(
     output: options.FileOrFolder = None,
     format: Annotated[
         str | None,
-        Option("--format", metavar="NAME", help="textgrid (the default), or csv or jsonl."),
+        Option("--format", metavar="NAME", help="textgrid (the default), csv, jsonl or xlsx."),
     ] = None,
     force: options.Force = False,
     jobs: options.Jobs = 0,
@@ -68,7 +68,7 @@ def command(
     if destination.format is None or (destination.is_folder and format is None):
         destination = replace(destination, format=TEXTGRID)
     if destination.format is AUDACITY:
-        raise UsageError("words and phones need two tiers, so write a TextGrid, csv or jsonl")
+        raise UsageError("words and phones need two tiers, so write a TextGrid or a table")
     aligning.check_text()
     with Batch(paths, jobs=jobs, scheduler=scheduler) as batch:
         batch.find_labels(annotations)

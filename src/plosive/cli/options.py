@@ -43,7 +43,7 @@ Output = Annotated[
 ]
 Format = Annotated[
     str | None,
-    Option("--format", metavar="NAME", help="csv or jsonl. By default, the extension of --output."),
+    Option("--format", metavar="NAME", help="csv, jsonl or xlsx. By default, as --output ends."),
 ]
 Model = Annotated[
     Path | None, Option("--model", metavar="FILE", help="A model of your own, from plosive train.")
