@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from enum import IntEnum
 from typing import Any, NamedTuple
 
 
@@ -18,9 +19,17 @@ class Marked(NamedTuple):
     vowel_end: float = math.nan
 
 
-def column(decimals: int) -> Any:
-    """A column of numbers, which tables show with this many decimals."""
-    return field(default=None, metadata={"decimals": decimals})
+class Detail(IntEnum):
+    """How many columns a table has. Each level has those of the one before, and then more."""
+
+    PLAIN = 0
+    SOUNDS = 1
+    CUES = 2
+
+
+def column(decimals: int, detail: Detail = Detail.PLAIN) -> Any:
+    """A column of numbers, which tables of at least this `detail` show with this many decimals."""
+    return field(default=None, metadata={"decimals": decimals, "detail": detail})
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -61,10 +70,8 @@ class Stop:
         vot_error_ms: Nine in ten marks by a person lie within this of `vot_ms`.
         closure_error_ms: The same for `closure_ms`.
         vowel_error_ms: The same for `vowel_ms`.
-        manner: "stop", "affricate" or "fricative".
-        release_ms: From the burst to the end of its noise.
-        preaspiration_ms: The breath between the end of the sound before and the closure.
-        frication_ms: The length of a fricative, or of the noise of an affricate.
+        manner: "stop", "affricate" or "fricative". The manual's page on cues defines the fields
+            after it, which are measured with the options `sounds` and `cues`.
         file: The recording, as it was named. Comparing two stops ignores it.
         metadata: The cells from the user's word list and table of metadata, by column.
     """
@@ -103,11 +110,61 @@ class Stop:
     vot_error_ms: float | None = column(1)
     closure_error_ms: float | None = column(1)
     vowel_error_ms: float | None = column(1)
-    manner: str | None = None
-    release_ms: float | None = column(1)
-    preaspiration_ms: float | None = column(1)
-    frication_ms: float | None = column(1)
+
+    manner: str | None = field(default=None, metadata={"detail": Detail.SOUNDS})
+    frication_start: float | None = column(4, Detail.SOUNDS)
+    frication_ms: float | None = column(1, Detail.SOUNDS)
+    frication_rise_ms: float | None = column(1, Detail.SOUNDS)
+    frication_voiced: float | None = column(2, Detail.SOUNDS)
+    frication_centre_hz: float | None = column(0, Detail.SOUNDS)
+    frication_spread_hz: float | None = column(0, Detail.SOUNDS)
+    frication_skew: float | None = column(2, Detail.SOUNDS)
+    frication_kurtosis: float | None = column(2, Detail.SOUNDS)
+    frication_peak_hz: float | None = column(0, Detail.SOUNDS)
+
+    release_ms: float | None = column(1, Detail.CUES)
+    preaspiration_ms: float | None = column(1, Detail.CUES)
+    murmur_ms: float | None = column(1, Detail.CUES)
+    silence_ms: float | None = column(1, Detail.CUES)
+    closure_dip_db: float | None = column(1, Detail.CUES)
+    burst_mean_hz: float | None = column(0, Detail.CUES)
+    burst_spread_hz: float | None = column(0, Detail.CUES)
+    burst_skew: float | None = column(2, Detail.CUES)
+    burst_kurtosis: float | None = column(2, Detail.CUES)
+    burst_peak_hz: float | None = column(0, Detail.CUES)
+    burst_relative_db: float | None = column(1, Detail.CUES)
+    speaker_f0_hz: float | None = column(1, Detail.CUES)
+    f0_start_hz: float | None = column(1, Detail.CUES)
+    f0_third_hz: float | None = column(1, Detail.CUES)
+    f0_half_hz: float | None = column(1, Detail.CUES)
+    f0_start_st: float | None = column(2, Detail.CUES)
+    f0_third_st: float | None = column(2, Detail.CUES)
+    f0_half_st: float | None = column(2, Detail.CUES)
+    f1_start_hz: float | None = column(0, Detail.CUES)
+    f1_third_hz: float | None = column(0, Detail.CUES)
+    f1_half_hz: float | None = column(0, Detail.CUES)
+    f2_start_hz: float | None = column(0, Detail.CUES)
+    f2_third_hz: float | None = column(0, Detail.CUES)
+    f2_half_hz: float | None = column(0, Detail.CUES)
+    f3_start_hz: float | None = column(0, Detail.CUES)
+    f3_third_hz: float | None = column(0, Detail.CUES)
+    f3_half_hz: float | None = column(0, Detail.CUES)
+    h1h2_start_db: float | None = column(1, Detail.CUES)
+    h1h2_third_db: float | None = column(1, Detail.CUES)
+    h1h2_half_db: float | None = column(1, Detail.CUES)
+    cpp_start_db: float | None = column(1, Detail.CUES)
+    cpp_third_db: float | None = column(1, Detail.CUES)
+    cpp_half_db: float | None = column(1, Detail.CUES)
 
     # Tables have the file before all these columns, and the user's own after them.
     file: str | None = field(default=None, compare=False)
     metadata: Mapping[str, str | None] = field(default_factory=dict, hash=False)
+
+
+def reserved_names() -> list[str]:
+    """The names that a user's own column never has.
+
+    Later columns give way instead, since users' tables may have had their names first.
+    """
+    names = [own.name for own in fields(Stop)]
+    return [*names[: names.index("lag_ms") + 1], "file", "metadata"]
