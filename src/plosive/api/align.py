@@ -1,6 +1,5 @@
 """`plosive.align`: where the words and phones of a text lie, in one recording or many."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -96,9 +95,10 @@ def align(
     if text is not None and (not is_one or transcript or tier or output):
         raise UsageError("text is for one recording, with no transcript, tier or output")
     if isinstance(recordings, Corpus):
-        corpus = replace(recordings, files=with_labels(recordings.files, annotations))
+        files = with_labels(recordings.files, annotations) if tier else recordings.files
+        corpus = replace(recordings, files=files)
     elif output is not None:
-        corpus = _as_corpus(recordings, annotation, annotations)
+        corpus = _as_corpus(recordings[0], annotation, annotations, has_tier=tier is not None)
     else:
         phones: Rows[AlignedPhone] = Rows(kind=AlignedPhone)
         texts: list[str] = []
@@ -121,12 +121,12 @@ def align(
 
 
 def _as_corpus(
-    recordings: Sequence[Single], annotation: StrPath | None, annotations: StrPath | None
+    recording: Single, annotation: StrPath | None, annotations: StrPath | None, *, has_tier: bool
 ) -> Corpus:
-    if (path := recordings[0].path) is None:
+    if (path := recording.path) is None:
         raise UsageError("TextGrids are named after their recordings, so give paths with output")
-    labels = Path(annotation) if annotation else label_file(path, annotations)
-    return Corpus([AudioFile(recordings[0].name or str(path), Path(path.name), labels)], Runner())
+    labels = Path(annotation) if annotation else label_file(path, annotations) if has_tier else None
+    return Corpus([AudioFile(recording.name or str(path), Path(path.name), labels)], Runner())
 
 
 def _through_folder(job: AlignJob, corpus: Corpus, folder: Path, force: bool) -> list[AlignedPhone]:

@@ -21,7 +21,7 @@ from plosive.marks.clocks import read_labels_and_marks
 from plosive.marks.label_files import label_file, with_labels
 from plosive.measures.stop import Stop
 from plosive.speech.audio import Recording
-from plosive.studies.aligning import lines_of
+from plosive.studies.aligning import is_followed, lines_of
 from plosive.studies.annotated import measure_recording
 from plosive.studies.options import MeasureOptions
 
@@ -143,7 +143,7 @@ def measure(
             own = measure_recording(options, audio, tiers, recording.path).stops
         if not own and tiers is not None:
             _check_choice(options, tiers)
-        if options.align and options.tier_in(tiers) is None:
+        if options.align and not is_followed(options, tiers, recording.path):
             list_guesses(options, (a.text for a in lines_of(options, tiers, recording.path)), None)
         stops += recording.placed(own, "burst", "voicing_onset", "start", "end")
     return stops

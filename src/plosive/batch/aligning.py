@@ -19,7 +19,15 @@ from plosive.io.results import Column, Row
 from plosive.io.text import quoted
 from plosive.io.tiers import Annotation
 from plosive.marks.clocks import read_labels_and_marks
-from plosive.studies.aligning import AlignedPhone, aligned, aligned_phones, lines_of, texts_of
+from plosive.marks.label_files import label_file
+from plosive.studies.aligning import (
+    AlignedPhone,
+    aligned,
+    aligned_phones,
+    is_followed,
+    lines_of,
+    texts_of,
+)
 from plosive.studies.options import MeasureOptions
 
 
@@ -45,9 +53,9 @@ class AlignJob:
     def annotation(self, file: AudioFile, *, own_tiers_only: bool) -> Annotation:
         """Only our tiers, since programs such as new-fave take no others."""
         with open_audio(file.path, channel=self.channel) as audio:
-            labels = None
-            if file.labels and not self.texts(file):
-                labels = read_labels_and_marks(file.labels, audio, self.options.encoding)
+            # With no text, the label file serves to suggest a tier.
+            path = None if self.texts(file) else file.labels or label_file(file.path)
+            labels = read_labels_and_marks(path, audio, self.options.encoding) if path else None
             lines = lines_of(self.options, labels, file.path)
             return aligned(self.options, lines, audio, file.path)
 
@@ -81,9 +89,8 @@ def list_guesses(options: MeasureOptions, texts: Iterable[str], output: Path | N
     if output is None or not (output.is_dir() or output.is_file()):
         warnings.warn(f"{what}: {names}; with -o, they are listed in a file", stacklevel=1)
         return
-    folder = (
-        output if output.is_dir() else (output.resolve() if output.is_symlink() else output).parent
-    )
+    real = output.resolve() if output.is_symlink() else output  # As /dev/stdout is.
+    folder = output if output.is_dir() else real.parent
     path = _free_name(folder, options.dictionary)
     with writing_text(path) as file:
         file.writelines(entry_lines(guessed.values()))
@@ -94,7 +101,7 @@ def list_guesses(options: MeasureOptions, texts: Iterable[str], output: Path | N
 def texts_in(options: MeasureOptions, files: Sequence[AudioFile], *, follows: bool) -> list[str]:
     """The text of every recording, even of those whose results were up to date.
 
-    `follows` says that a recording with phones of its own was not aligned.
+    `follows` says that a recording with corrected phones was not aligned.
     """
     texts: list[str] = []
     for file in files if options.align else ():
@@ -102,7 +109,7 @@ def texts_in(options: MeasureOptions, files: Sequence[AudioFile], *, follows: bo
             labels = None
             if file.labels and (follows or options.tier is not None):
                 labels = read_annotation(file.labels, encoding=options.encoding)
-            if not follows or options.tier_in(labels) is None:
+            if not (follows and is_followed(options, labels, file.path)):
                 texts += [line.text for line in lines_of(options, labels, file.path)]
     return texts
 

@@ -71,6 +71,7 @@ def command(
         raise UsageError("words and phones need two tiers, so write a TextGrid or a table")
     aligning.check_text()
     with Batch(paths, jobs=jobs, scheduler=scheduler) as batch:
-        batch.find_labels(annotations)
+        if tier is not None:
+            batch.find_labels(annotations)
         batch.deliver(AlignJob(aligning), replace(destination, force=force))
         list_guesses(aligning, texts_in(aligning, batch.files, follows=False), destination.path)

@@ -16,7 +16,7 @@ from plosive.decoding.transcripts import (
     utterances_in,
 )
 from plosive.decoding.words import Alignment, Turn
-from plosive.io.journal import is_untouched
+from plosive.io.journal import digest_of, versions_of
 from plosive.io.problems import probing, some_of
 from plosive.io.text import quoted
 from plosive.io.tiers import Annotation, Mark, Tier
@@ -52,9 +52,23 @@ def turns_to_align(
     options: MeasureOptions, audio: Recording, annotation: Annotation | None, path: Path | None
 ) -> list[Turn] | None:
     """What was said in a recording, or None if `annotation` has phones that are to be followed."""
-    if options.tier_in(annotation) is not None and not _is_outdated(options, annotation, path):
+    if is_followed(options, annotation, path):
         return None
     return turns_of(options, lines_of(options, annotation, path), audio, path)
+
+
+def is_followed(options: MeasureOptions, annotation: Annotation | None, path: Path | None) -> bool:
+    """Whether a recording has phones that a person or another program may have had a hand in.
+
+    Those that we made from its transcript are made again, since that or the options may differ now.
+    """
+    if annotation is None or options.tier_in(annotation) is None:
+        return False
+    if not texts_of(options, path) or not (versions := versions_of(annotation.source)):
+        return True
+    # A result that was made from another label file has a stamp of two parts, and its tiers.
+    is_copy = any("+" in origin.stamp for origin in versions.values())
+    return is_copy or digest_of(annotation.source) not in versions
 
 
 def lines_of(
@@ -130,7 +144,7 @@ def alignment_tiers(alignments: Iterable[Alignment]) -> tuple[Tier, ...]:
 def with_alignment(
     annotation: Annotation | None, alignments: Sequence[Alignment], duration: float
 ) -> Annotation:
-    """`annotation` with the tiers of `alignments`, which take the place of an outdated one.
+    """`annotation` with the tiers of `alignments`, which take the place of an earlier one.
 
     A tier of the user's that has the name of one of ours stays, as "words (text)".
     """
@@ -171,15 +185,6 @@ def aligned_phones(annotation: Annotation) -> list[AlignedPhone]:
                 phone = replace(phone, word=word.label, word_start=word.start, word_end=word.end)
             phones.append(phone)
     return sorted(phones, key=lambda phone: phone.start)
-
-
-def _is_outdated(options: MeasureOptions, annotation: Annotation | None, path: Path | None) -> bool:
-    """Whether an alignment is ours, has nobody's work in it, and is older than its sources."""
-    texts = texts_of(options, path)[:1]
-    if annotation is None or not texts or not is_untouched(annotation.source):
-        return False
-    changed = max(own.stat().st_mtime_ns for own in (*texts, options.dictionary) if own)
-    return changed > Path(annotation.source).stat().st_mtime_ns
 
 
 def _no_text(
