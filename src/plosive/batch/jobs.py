@@ -6,13 +6,14 @@ A job holds only options, so that it is cheap to send to a worker, which loads t
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict, dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, Self, TypeVar
 
 from plosive.detection.events import Event
 from plosive.io.finding import AudioFile
+from plosive.io.headings import GIVES_WAY, headings
 from plosive.io.journal import identity
 from plosive.io.problems import probing
 from plosive.io.results import Column, Row
@@ -135,8 +136,8 @@ class MeasureJob:
         return mark_file(self.options, file)
 
     def columns(self) -> list[Column]:
-        theirs = (name for table in self.options.user_tables() for name in table.columns)
-        return [*columns_of(self.kind()), *map(Column, theirs)]
+        theirs = tuple(name for table in self.options.user_tables() for name in table.columns)
+        return columns_of(self.kind(), theirs, self.options.detail)
 
     def rows(self, file: AudioFile) -> list[Row]:
         return table_rows(file.name, self.results(file), self.columns())
@@ -179,6 +180,7 @@ class MeasureJob:
         self.options.check_text()
         self.check_tables(files)
         options, read = self.options, []
+        manners = [name.removesuffix("s") for name in options.sound_list]
         present: Counter[str] = Counter()
         for file in files:
             if options.tier is None or options.align or file.labels is None:
@@ -189,7 +191,7 @@ class MeasureJob:
                 if options.tier_in(annotation) is None:
                     return
                 tiers = tiers_named(annotation, options.tier, options.phone_set)
-                if find_tokens(tiers, options.label_list):
+                if find_tokens(tiers, options.label_list, manners=manners):
                     return
                 present.update(label for tier in tiers for label in tier.labels)
                 read.append(file.labels)
@@ -246,10 +248,11 @@ def named_files(options: "MeasureOptions") -> list[Path]:
     return [path for path in _paths(options).values() if not path.is_dir()]
 
 
-def columns_of(kind: type) -> list[Column]:
-    """The file, and then the fields of a kind of result."""
-    own = (field for field in fields(kind) if field.name not in ("file", "metadata"))
-    return [Column("file"), *(Column(f.name, f.metadata.get("decimals")) for f in own)]
+def columns_of(kind: type, theirs: tuple[str, ...] = (), detail: int = 0) -> list[Column]:
+    """The file, the fields of a kind of result, and the user's columns `theirs`."""
+    own = headings(kind, theirs, detail).items()
+    ours = (Column(name, field.metadata.get("decimals")) for name, field in own)
+    return [Column("file"), *ours, *map(Column, theirs)]
 
 
 def table_rows(name: str, results: Iterable[Any], columns: Sequence[Column]) -> list[Row]:
@@ -257,7 +260,8 @@ def table_rows(name: str, results: Iterable[Any], columns: Sequence[Column]) -> 
 
     def cell(result: Any, column: str) -> Any:
         theirs = getattr(result, "metadata", {})
-        return theirs[column] if column in theirs else getattr(result, column, None)
+        ours = column.removeprefix(GIVES_WAY)
+        return theirs[column] if column in theirs else getattr(result, ours, None)
 
     return [(name, *(cell(result, c.name) for c in columns[1:])) for result in results]
 

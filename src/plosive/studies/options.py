@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import lru_cache
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,7 @@ from plosive.io.text import check_encoding, quoted
 from plosive.io.tiers import Annotation, loosely, split_labels
 from plosive.labels.alignment import PHONE_TIERS, SpeakerTier, speaker_tiers
 from plosive.labels.phones import check_phone_set, is_pause
+from plosive.measures.stop import Detail
 from plosive.studies.user_tables import UserTable, read_metadata
 from plosive.studies.word_list import UTTERANCE_TIER, read_word_list
 
@@ -76,11 +78,18 @@ class MeasureOptions:
             raise UsageError("a language or dictionary is for a text; add --align or --words")
         if self.any_order and self.words is None:
             raise UsageError("--any-order is for a word list, so give --words too")
+        if self.cues and find_spec("parselmouth") is None:
+            raise PlosiveError('--cues needs Parselmouth: pip install "plosive[cues]"')
 
     @property
     def sound_list(self) -> tuple[str, ...]:
         """Those of `SOUNDS` that get rows."""
         return split_labels(self.sounds) or SOUNDS[:1]
+
+    @property
+    def detail(self) -> Detail:
+        """Which columns the table has."""
+        return Detail.CUES if self.cues else Detail.SOUNDS if self.sounds else Detail.PLAIN
 
     @property
     def label_list(self) -> tuple[str, ...]:
