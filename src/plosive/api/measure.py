@@ -135,9 +135,9 @@ def measure(
         sent = job.absolute() if scheduler else job
         rows = replace(recordings, files=files).gather(sent.results)
         list_guesses(options, texts_in(options, files, follows=True), None)
-        return Rows(rows, Stop)
+        return Rows(rows, Stop, options.detail)
     options.check_text()
-    stops: Rows[Stop] = Rows(kind=Stop)
+    stops: Rows[Stop] = Rows(kind=Stop, detail=options.detail)
     for recording in recordings:
         with labelled(options, recording, annotation, annotations) as (audio, tiers):
             own = measure_recording(options, audio, tiers, recording.path).stops
@@ -145,7 +145,7 @@ def measure(
             _check_choice(options, tiers)
         if options.align and not is_followed(options, tiers, recording.path):
             list_guesses(options, (a.text for a in lines_of(options, tiers, recording.path)), None)
-        stops += recording.placed(own, "burst", "voicing_onset", "start", "end")
+        stops += recording.placed(own, "burst", "voicing_onset", "start", "end", "frication_start")
     return stops
 
 

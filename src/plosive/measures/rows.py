@@ -230,7 +230,8 @@ def _in_place(
                 trust *= _MISFIT_CONFIDENCE
         if segment.kind != "stop":
             start = start if math.isnan(segment.release) else segment.release
-            cells["frication_ms"] = round(end - start, 1) if end > start else None
+            if end > start:
+                cells |= {"frication_start": _seconds(start), "frication_ms": round(end - start, 1)}
         if token is None and not measured.has_burst:
             cells |= {"start": _seconds(segment.start), "end": _seconds(segment.end)}
     if token is not None:
