@@ -12,7 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from build_models import arguments, held_out_sampler
+from build_models import arguments, bundle, held_out_sampler
 from clips import Clip
 from corpora import CREDIT
 from truths import labelled_stops
@@ -22,9 +22,7 @@ from plosive.decoding.scores import phone_model
 from plosive.decoding.shapes import free_grammar
 from plosive.detection.compaction import compact
 from plosive.features.spectra import SAMPLE_RATE
-from plosive.features.tracks import bundled_path
-from plosive.io.model_file import write_model
-from plosive.measures.errors import DURATIONS, KIND, ErrorModel
+from plosive.measures.errors import DURATIONS, ErrorModel
 from plosive.measures.meter import load_meter
 from plosive.speech.audio import Samples
 from plosive.svm import SVR
@@ -77,7 +75,7 @@ def build(data: Path, folder: Path) -> None:
     spreads = {name: table[:, :-1].std(axis=0) + 1e-3 for name, table in tables.items()}
     machines = {n: fit(t[:, :-1] / spreads[n], t[:, -1], rng) for n, t in tables.items()}
     counts = {name: len(table) for name, table in tables.items()}
-    write_model(bundled_path(KIND), ErrorModel(machines, spreads, counts | CREDIT).to_file())
+    bundle(ErrorModel(machines, spreads, counts | CREDIT).to_file())
     print(counts)
 
 

@@ -9,6 +9,7 @@ second folder, so the same command resumes.
 
 import argparse
 import shutil
+import tempfile
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -33,7 +34,7 @@ from plosive.measures.model import load_model
 from plosive.speech.bank import EVENTS
 
 # The training steps of the encoder, and its learning rate as a share of that of a first round.
-STEPS, RATE = 9000, 0.6
+STEPS, RATE = 10_000, 0.6
 DETECTORS = (*EVENTS, "occlusion")
 
 
@@ -95,6 +96,13 @@ def build(data: Path, folder: Path) -> None:
     # Only now, since the old models have been labelling, and fit no other encoder.
     for name in makers:
         shutil.copyfile(folder / f"{name}.model", bundled_path(name))
+
+
+def bundle(file: ModelFile) -> None:
+    """Replace the bundled model of a kind."""
+    with tempfile.TemporaryDirectory() as scratch:
+        write_model(Path(scratch, "model"), file.without("representation"))
+        shutil.copyfile(Path(scratch, "model"), bundled_path(file.kind))
 
 
 def held_out_sampler(data: Path, folder: Path) -> Sampler:

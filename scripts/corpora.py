@@ -61,8 +61,12 @@ class Recording:
 
     @property
     def held_out(self) -> bool:
-        one_voice = self.corpus in ("prompts", "russian")
-        return not one_voice and zlib.crc32(self.speaker.encode()) % HELD_OUT_EVERY == 0
+        return is_held_out(self.corpus, self.speaker)
+
+
+def is_held_out(corpus: str, speaker: str) -> bool:
+    one_voice = corpus in ("prompts", "russian")
+    return not one_voice and zlib.crc32(speaker.encode()) % HELD_OUT_EVERY == 0
 
 
 def read_recordings(data: Path) -> Iterator[Recording]:

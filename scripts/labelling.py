@@ -47,6 +47,8 @@ UNRELEASED_BAR = 0.05
 # Outside English, eSpeak writes these for b, d and g that a speaker may or may not weaken.
 WEAKENED_STOPS = ("β", "ð", "ɣ")
 LONGEST_LEAD_MS, LONGEST_RELEASE_MS = 450, 250
+# A closure starts where the level above 700 Hz is this near its floor, or this far under the vowel.
+CLOSED_OVER_FLOOR_DB, CLOSED_UNDER_VOWEL_DB, SHORTEST_BREATH_MS = 12, 24, 10
 
 # Gives the voicing onset in ms after each of some bursts, and the confidence in it.
 OnsetFinder = Callable[[Array], tuple[Array, Array]]
@@ -104,6 +106,8 @@ def label(recording: Recording, peaks: Array, find_onsets: OnsetFinder) -> Clip:
             labels[max(burst - 20, 0) : burst + 25, BURST] = 0
             labels[burst, BURST] = 1
             _label_closure(labels, *context[:2], burst, recording.pitch > 0, voice_db)
+            if context[0].manner == "vowel" and context[1].phone in VOICELESS:
+                _label_preaspiration(labels, context[1], burst, recording.samples)
             _label_release(labels, *context[1:], burst, round(onset), confidence, recording.pitch)
             if context[2].phone == SILENCE:
                 _label_last_release(labels, *context[1:], burst, recording.samples)
@@ -232,6 +236,24 @@ def _label_closure(
             labels[max(burst - 40, burst - lead) : burst, VOICED] = UNKNOWN
         else:
             closure[:, VOICED] = 0
+
+
+def _label_preaspiration(labels: Array, stop: Segment, burst: int, samples: Array) -> None:
+    """The closure is made only when the noise after the vowel has died down."""
+    if burst - stop.start < 30 or stop.start < 50:
+        return
+    power = band_power(samples[(stop.start - 50) * SAMPLES_PER_MS : (burst - 10) * SAMPLES_PER_MS])
+    low, high = (decibels(own).mean(axis=1) for own in np.split(power, [4], axis=1))
+    start = 50 // STEP_MS
+    after = high[start : start + high[start:].argmin() + 1]
+    bar = max(after[-1] + CLOSED_OVER_FLOOR_DB, high[:start].max() - CLOSED_UNDER_VOWEL_DB)
+    frames = len(after) - run_length(after[::-1] <= bar)
+    if STEP_MS * frames >= SHORTEST_BREATH_MS:
+        # The echo of a room keeps the low harmonics as long as the high ones. Breath does not.
+        low_drop, high_drop = (own[:start].max() - own[start + frames - 1] for own in (low, high))
+        is_echo = STEP_MS * frames > 2 * SHORTEST_BREATH_MS and low_drop < high_drop - 3
+        breath = labels[stop.start : stop.start + STEP_MS * frames]
+        breath[:, PHASE] = UNKNOWN if is_echo else Phase.PREASPIRATION
 
 
 def _lead_ms(voiced: Array, level: Array, vowel_level: Array) -> int | None:

@@ -15,6 +15,7 @@ from corpora import Recording
 from plosive._types import Array
 from plosive.decoding.aligning import mean_fit, phone_mark, transcript_grammar
 from plosive.decoding.listening import listen
+from plosive.decoding.phone_classes import SONORANTS
 from plosive.decoding.scores import PhoneModel
 from plosive.decoding.words import Sound, Turn, Word
 from plosive.detection.sliding import sliding_mean
@@ -30,17 +31,20 @@ BANDS = mel_filters(WINDOW, 18, 60, 7600)
 SIDE_MS, USUAL_MS = 45, 12
 # A phone before a pause ends this far under its peak, or this near the noise, within so many ms.
 FADED_DB, NOISE_DB, FURTHEST_END_MS = 25, 6, 120
+# A voiced sound after a pause starts this far under the peak of its first 100 ms.
+RISEN_DB = 20
 # A word that fits worse than this was not said as its phones have it.
 WORST_FIT = -5.0
 
 
 def realigned(recording: Recording, model: PhoneModel) -> Recording:
     """The recording with new times for the same phones. Its pauses are found afresh."""
-    turns = [Turn((_word(own),), own[0].start, own[-1].end) for own in recording.words]
+    turns = [Turn((as_word(own),), own[0].start, own[-1].end) for own in recording.words]
     grammar = transcript_grammar(turns, replace(model.costs, skip=1e4, stray=1e4))
     passages = listen(Samples(recording.samples, SAMPLE_RATE), [grammar], model=model)
     spoken = [s for passage in passages for s in passage.segments() if s.tag is not None]
-    phones = iter(sharpened(recording.samples, list(map(phone_mark, spoken))))
+    releases = [segment.release / 1000 for segment in spoken]
+    phones = iter(sharpened(recording.samples, list(map(phone_mark, spoken)), releases))
     words, doubtful = [], []
     for index, group in groupby(spoken, lambda segment: segment.tag.word):
         segments = list(group)
@@ -50,12 +54,15 @@ def realigned(recording: Recording, model: PhoneModel) -> Recording:
     return replace(recording, words=tuple(words), doubtful=tuple(doubtful))
 
 
-def _word(phones: Sequence[Mark]) -> Word:
+def as_word(phones: Sequence[Mark]) -> Word:
     return Word("", (tuple(Sound(phone.label, phone.label) for phone in phones),))
 
 
-def sharpened(samples: Array, phones: Sequence[Mark]) -> list[Mark]:
-    """`phones` are in IPA and in order, with gaps for the pauses. A stop's end stays as it is."""
+def sharpened(samples: Array, phones: Sequence[Mark], releases: Sequence[float]) -> list[Mark]:
+    """`phones` are in IPA and in order, with gaps for the pauses. A stop's end stays as it is.
+
+    Each has its release in seconds, or NaN.
+    """
     power = band_power(samples)
     noise = np.quantile(power, 0.1, axis=0)
     bands = decibels(power + noise + power.max() * 10 ** (-DEPTH_DB / 10))
@@ -65,6 +72,12 @@ def sharpened(samples: Array, phones: Sequence[Mark]) -> list[Mark]:
     for index, ((start, end), (following, last)) in enumerate(pairwise(edges)):
         if manners[index] == "stop" or end - start < 8:
             continue
+        if manners[index] in SONORANTS and (not index or edges[index - 1][1] < start):
+            level = decibels(power[start : min(end - 4, start + 100 // STEP_MS), 1:].sum(axis=1))
+            moved[index, 0] += (level > level.max() - RISEN_DB).argmax()
+        if following == end and index + 1 < len(phones):
+            # What a stop sounds like at its start is its closure.
+            last = int(np.fmin(last, 1000 * releases[index + 1] / STEP_MS))
         if following > end:
             room = min((following - end) // 2, FURTHEST_END_MS // STEP_MS)
             moved[index, 1] = start + fading(power[start : end + room], end - start, noise)

@@ -34,7 +34,7 @@ from plosive.speech.degradation import background, degrade, random_gain
 KINDS = (0.03, 0.24, 0.13, 0.43, 0.14, 0.03)
 SYLLABLES = 1500
 # The share of clips in noise that is nearly as loud as the speech, and its level in dB.
-NOISY, LOUD_NOISE_DB = 0.12, (-24, -5)
+NOISY, LOUD_NOISE_DB = 0.16, (-24, -5)
 # Stops and vowels after a pause are the hardest to tell apart, so they are drawn more often.
 ONSET_SHARES = {"stop": 0.38, "vowel": 0.37, "other": 0.25}
 

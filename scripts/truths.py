@@ -124,8 +124,15 @@ def _before(back: Array, burst: int) -> dict[str, float | bool | None]:
     length = run_length(back[:, PHASE] == phase) if phase > Phase.NONE else 0
     if phase == UNKNOWN or length == len(back):
         return {}
-    previous = manner_of(back[length, PHONE])
-    own_closure = length > 15 and previous not in ("silence", "stop", "unknown")
+    phases = back[length:, PHASE]
+    in_stop = (
+        (phases != Phase.NONE)
+        & (phases != Phase.RELEASE)
+        & (back[length:, PHONE] == back[0, PHONE])
+    )
+    previous = manner_of(back[min(length + run_length(in_stop), len(back) - 1), PHONE])
+    is_known = phases[0] != UNKNOWN or not in_stop[0]
+    own_closure = is_known and length > 15 and previous not in ("silence", "stop", "unknown")
     return {
         "closure": burst - length if own_closure and phase == Phase.CLOSURE else math.nan,
         "prevoicing": burst - length if phase == Phase.PREVOICING else math.nan,

@@ -74,7 +74,7 @@ class Column(IntEnum):
 class Costs:
     """The weights of the evidence, and the prices of a grammar's steps, in log-probability.
 
-    `scripts/costs.py` fits them on held-out training speakers.
+    `scripts/build_costs.py` fits them on held-out training speakers.
 
     Attributes:
         prior: The share of a state's log prior that is taken off its log posterior.
@@ -89,9 +89,9 @@ class Costs:
         switch: For each phone of free speech.
     """
 
-    prior: float = 0.35
-    blur: float = 0.05
-    boundary: float = 1.5
+    prior: float = 0.2
+    blur: float = 0.15
+    boundary: float = 2.5
     other: float = 3.0
     stray: float = 15.0
     skip: float = 15.0

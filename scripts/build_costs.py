@@ -1,0 +1,156 @@
+"""Fit the costs of the grammars, on the training speakers whom the bundled models never heard.
+
+python scripts/build_costs.py "$PLOSIVE_DATA" build/
+
+Their sentences are aligned with texts that have slips in them, and their words are cut out and read
+as lists, by spelling alone, with a skip, a repeat and a word that the list lacks. Each cost in turn
+is made larger and smaller for as long as more boundaries and names come out right.
+"""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from build_models import arguments, bundle
+from corpora import Recording, is_held_out, read_recording
+from realigning import as_word, realigned
+
+import plosive
+from plosive._types import Array
+from plosive.decoding.aligning import align
+from plosive.decoding.scores import Costs, phone_model
+from plosive.decoding.words import Turn, Word
+from plosive.features.spectra import SAMPLE_RATE
+from plosive.io.corpus import find_utterances
+from plosive.io.tiers import Mark
+from plosive.speech.audio import Samples
+from plosive.speech.degradation import degrade
+
+CORPORA, SENTENCES, LISTS = ("librispeech", "commonvoice"), 40, 60
+# The factors by which a cost is changed, round by round, and the gain that is more than chance.
+FACTORS, LEAST_GAIN = (1.6, 1.25), 0.002
+# A wrong name is this much worse than none.
+WRONG = 3
+PAUSE, SHORTEST_WORD = 0.5, 0.3
+
+
+class Sentence(NamedTuple):
+    """A recording, a text of it with slips, and the phones that the text has right."""
+
+    samples: Array
+    text: tuple[Word, ...]
+    phones: list[Mark]
+
+
+class Reading(NamedTuple):
+    """A recording of a list, the list, and each take that should be named."""
+
+    samples: Array
+    words: list[str]
+    takes: list[Mark]
+
+
+def sentence(
+    recording: Recording, others: Sequence[Recording], rng: np.random.Generator
+) -> Sentence:
+    text, phones = [], []
+    for word in recording.words:
+        stranger = others[rng.integers(len(others))].words[0]
+        slip = rng.choice(["", "dropped", "changed", "added"], p=[0.88, 0.04, 0.04, 0.04])
+        text += [as_word(stranger)] * (slip in ("changed", "added"))
+        if slip in ("", "added"):
+            text.append(as_word(word))
+            phones += word
+    return Sentence(degrade(recording.samples, rng), tuple(text), phones)
+
+
+def reading(recording: Recording, words: Sequence[Mark], rng: np.random.Generator) -> Reading:
+    skipped, repeated, unlisted = rng.choice(len(words), 3, replace=False)
+    pieces, takes, time = [], [], 0.0
+    for index in sorted([*({*range(len(words))} - {skipped}), repeated]):
+        word = words[index]
+        piece = recording.samples[round(word.start * SAMPLE_RATE) : round(word.end * SAMPLE_RATE)]
+        ramp = np.minimum(np.arange(len(piece)) / 160, 1, dtype=np.float32)
+        pieces.append(np.pad(piece * ramp * ramp[::-1], (round(PAUSE * SAMPLE_RATE), 0)))
+        start, time = time + PAUSE, time + len(pieces[-1]) / SAMPLE_RATE
+        takes.append(Mark(start, time, word.label * (index != unlisted)))
+    samples = degrade(np.pad(np.concatenate(pieces), (0, SAMPLE_RATE // 2)), rng)
+    return Reading(samples, [w.label for i, w in enumerate(words) if i != unlisted], takes)
+
+
+def held_out(data: Path) -> Iterator[tuple[Recording, list[Mark]]]:
+    """Each recording, and those of its words that are long enough to stand alone."""
+    for corpus in CORPORA:
+        for utterance in find_utterances(data / corpus):
+            if is_held_out(corpus, utterance.speaker):
+                marks = utterance.annotation().tier("words").marks
+                long = {m.label: m for m in marks if m.label and m.end - m.start > SHORTEST_WORD}
+                words = sorted(long.values(), key=lambda mark: mark.start)
+                yield realigned(read_recording(corpus, utterance), phone_model()), words[:8]
+
+
+def aligned_rightly(own: Sentence) -> list[bool]:
+    (alignment,) = align(Samples(own.samples, SAMPLE_RATE), [Turn(own.text)])
+    return [
+        any(m.label == phone.label and abs(m.start - phone.start) <= 0.02 for m in alignment.phones)
+        for phone in own.phones
+    ]
+
+
+def named_rightly(own: Reading) -> list[float]:
+    try:
+        rows = plosive.measure(own.samples, sample_rate=SAMPLE_RATE, words=own.words)
+    except plosive.PlosiveError:
+        rows = []
+    rows = [row for row in rows if row.start is not None]
+    names = (
+        [r.word for r in rows if r.start < take.end and take.start < r.end] for take in own.takes
+    )
+    return [
+        (take.label in found) - WRONG * (len(found) - (take.label in found))
+        for take, found in zip(own.takes, names, strict=True)
+    ]
+
+
+def use(costs: Costs) -> None:
+    bundle(replace(phone_model(), costs=costs).to_file())
+    phone_model.cache_clear()
+
+
+def build(data: Path, folder: Path) -> None:
+    warnings.simplefilter("ignore")
+    rng, pairs = np.random.default_rng(0), list(held_out(data))
+    pairs = [pairs[index] for index in rng.permutation(len(pairs))]
+    recordings = [recording for recording, _ in pairs]
+    sentences = [sentence(own, recordings, rng) for own in recordings[:SENTENCES]]
+    readings = [reading(*pair, rng) for pair in pairs if len(pair[1]) >= 5][:LISTS]
+
+    def merit(costs: Costs) -> float:
+        use(costs)
+        boundaries = np.mean([right for own in sentences for right in aligned_rightly(own)])
+        names = np.mean([right for own in readings for right in named_rightly(own)])
+        print(f"{boundaries:.4f} {names:.4f} {costs}", flush=True)
+        return float(boundaries + names / 2)
+
+    best = phone_model().costs
+    highest = merit(best)
+    for factor in FACTORS:
+        for name in asdict(best):
+            for change in (factor, 1 / factor):
+                before = best
+                while True:
+                    tried = replace(best, **{name: round(getattr(best, name) * change, 3)})
+                    if (found := merit(tried)) < highest + LEAST_GAIN:
+                        break
+                    best, highest = tried, found
+                if best != before:
+                    break
+    use(best)
+    print(best)
+
+
+if __name__ == "__main__":
+    build(**arguments(__doc__))
