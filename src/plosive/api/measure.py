@@ -145,7 +145,9 @@ def measure(
             _check_choice(options, tiers)
         if options.align and not is_followed(options, tiers, recording.path):
             list_guesses(options, (a.text for a in lines_of(options, tiers, recording.path)), None)
-        stops += recording.placed(own, "burst", "voicing_onset", "start", "end", "frication_start")
+        stops += recording.placed(
+            own, "burst", "voicing_onset", "start", "end", "frication_start", "preaspiration_start"
+        )
     return stops
 
 

@@ -6,6 +6,9 @@ from dataclasses import dataclass, field, fields
 from enum import IntEnum
 from typing import Any, NamedTuple
 
+# The middle of a window of 25 ms that starts at the first pulse.
+_VOWEL_START_MS = 12.5
+
 
 class Marked(NamedTuple):
     """The landmarks of a stop that stay as they are, in seconds.
@@ -123,6 +126,7 @@ class Stop:
     frication_peak_hz: float | None = column(0, Detail.SOUNDS)
 
     release_ms: float | None = column(1, Detail.CUES)
+    preaspiration_start: float | None = column(4, Detail.CUES)
     preaspiration_ms: float | None = column(1, Detail.CUES)
     murmur_ms: float | None = column(1, Detail.CUES)
     silence_ms: float | None = column(1, Detail.CUES)
@@ -159,6 +163,33 @@ class Stop:
     # Tables have the file before all these columns, and the user's own after them.
     file: str | None = field(default=None, compare=False)
     metadata: Mapping[str, str | None] = field(default_factory=dict, hash=False)
+
+
+def extent(stop: Stop) -> tuple[float, float] | None:
+    """The seconds that hold all the landmarks of a row. None if it has none, or is excluded."""
+    if stop.state == "excluded":
+        return None
+    times = []
+    if stop.frication_start is not None:
+        times += [stop.frication_start, stop.frication_start + (stop.frication_ms or 0) / 1000]
+    if stop.burst is not None:
+        before = max((stop.closure_ms or 0) + (stop.preaspiration_ms or 0), -(stop.vot_ms or 0))
+        after = (stop.lag_ms or stop.release_ms or 0) + (stop.vowel_ms or 0)
+        times += [stop.burst - before / 1000, stop.burst + after / 1000]
+    elif stop.previous is not None and stop.start is not None and stop.end is not None:
+        times += [stop.start, stop.end]
+    return (min(times), max(times)) if times else None
+
+
+def vowel_points(stop: Stop) -> dict[str, float]:
+    """The times in seconds at which the vowel after a stop is measured, by their names."""
+    if stop.burst is None or stop.lag_ms is None:
+        return {}
+    points_ms = {"start": _VOWEL_START_MS}
+    if stop.vowel_ms is not None:
+        third, half = stop.vowel_ms / 3, stop.vowel_ms / 2
+        points_ms = {"start": min(_VOWEL_START_MS, third), "third": third, "half": half}
+    return {name: stop.burst + (stop.lag_ms + ms) / 1000 for name, ms in points_ms.items()}
 
 
 def reserved_names() -> list[str]:

@@ -104,6 +104,10 @@ def measure_recording(
     ]
     if metadata := options.metadata_table():
         stops = with_metadata(stops, metadata, path)
+    if options.detail:
+        from plosive.studies.cues import with_cues
+
+        stops = with_cues(options, stops, audio, path)
     return Measured(stops, measured.marks, found.annotation.tiers if found.annotation else ())
 
 
