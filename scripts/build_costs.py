@@ -2,9 +2,10 @@
 
 python scripts/build_costs.py "$PLOSIVE_DATA" build/
 
-Their sentences are aligned with texts that have slips in them, and their words are cut out and read
-as lists, by spelling alone, with a skip, a repeat and a word that the list lacks. Each cost in turn
-is made larger and smaller for as long as more boundaries and names come out right.
+Their sentences are aligned with texts that have slips in them, some after talk that has no text.
+Their words are cut out and read as lists, by spelling alone, with a skip, a repeat and a word that
+the list lacks. Each cost in turn is made larger and smaller for as long as more boundaries and
+names come out right.
 """
 
 import warnings
@@ -64,7 +65,13 @@ def sentence(
         if slip in ("", "added"):
             text.append(as_word(word))
             phones += word
-    return Sentence(degrade(recording.samples, rng), tuple(text), phones)
+    talk = others[rng.integers(len(others))].samples[: 5 * SAMPLE_RATE * (rng.random() < 0.5)]
+    talk, shift = (
+        talk * recording.samples.std() / (talk.std() if len(talk) else 1),
+        len(talk) / SAMPLE_RATE,
+    )
+    phones = [Mark(phone.start + shift, phone.end + shift, phone.label) for phone in phones]
+    return Sentence(degrade(np.concatenate([talk, recording.samples]), rng), tuple(text), phones)
 
 
 def reading(recording: Recording, words: Sequence[Mark], rng: np.random.Generator) -> Reading:

@@ -74,7 +74,8 @@ def test_an_alignment_gives_one_row_for_each_stop_token(example, clear, tmp_path
     found, absent = plosive.measure(audio, tier="phones")
     assert (found.phone, found.previous, found.next, found.word) == ("T", "AH0", "EY1", "[ta]")
     assert found.burst == clear[1].burst
-    assert (absent.phone, absent.burst, absent.note) == ("D", None, "no burst")
+    assert (absent.phone, absent.burst) == ("D", None)
+    assert absent.note == "no burst; the sound does not fit the label"
 
 
 def test_rough_windows_may_overlap_or_run_past_the_end(example, clear, tmp_path):

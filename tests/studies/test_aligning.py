@@ -19,7 +19,6 @@ from plosive.studies.options import MeasureOptions
 TEXT = "Pick a table by the door, and keep two cups of good tea."
 WORDS = "pick a table by the door and keep two cups of good tea".split()  # noqa: SIM905
 OTHER = "She sells seashells while the nervous women wash all year long."
-DRIFTS = pytest.mark.xfail(strict=True, reason="words leave their turn for another's same words")
 
 
 @pytest.fixture
@@ -101,7 +100,7 @@ def test_guessed_words_are_listed_once_and_can_be_passed_back(corpus):
     assert listed.read_text() == "taybul\tT EY2 B L\n"
 
 
-@pytest.mark.parametrize("source", ["labels", pytest.param("tiers", marks=DRIFTS)])
+@pytest.mark.parametrize("source", ["labels", "tiers"])
 def test_each_speaker_gets_a_pair_of_tiers(corpus, speech, source):
     samples, rate = speech
     soundfile.write("c/a.wav", np.tile(samples, 3), rate)

@@ -24,9 +24,9 @@ FURTHER_SKIP = 0.2
 _SPOKEN_NOISE = Sound("spn", "")
 _SHORTEST_NOISE_FRAMES = 10
 # A turn's times are rough: within this many seconds they are free, and then ever more costly.
-_TURN_SLACK, _FIRMNESS = 0.3, 0.01
-# A word fits badly if it scores no better than this share of what any sound at all would.
-_BAD_FIT = 0.9
+_TURN_SLACK, _FIRMNESS = 0.3, 0.02
+# The right words fit at about -0.7, and wrong ones that are forced on the sound at -3.5.
+_BAD_FIT = -2.5
 # Shorter trouble than this, in ms, is a breath or a slurred word. Closer troubles are one.
 _SHORTEST_DOUBT, _SAME_DOUBT = 400, 500
 
@@ -55,7 +55,7 @@ def align(
     for passage in listen(audio, [script.grammar for script in scripts], model=model):
         for index, path in enumerate(paths):
             path += passage.segments(index)
-    return alignments_of(scripts, paths, model.costs)
+    return alignments_of(scripts, paths)
 
 
 def scripts_of(turns: Sequence[Turn], costs: Costs) -> list[Script]:
@@ -107,7 +107,7 @@ def _word(builder: Builder, word: Word, index: int, costs: Costs, ending: float)
     """Any variant of a word. `ending` is the cost if the recording ends with it."""
     builder.ending = ending
     if not any(word.variants):
-        shape = other_shape(_BAD_FIT * costs.other, _SHORTEST_NOISE_FRAMES)
+        shape = other_shape(costs.other, _SHORTEST_NOISE_FRAMES)
         return builder.add(shape, Said(index, _SPOKEN_NOISE))
     variants = []
     for sounds in filter(None, word.variants):
@@ -120,12 +120,10 @@ def _word(builder: Builder, word: Word, index: int, costs: Costs, ending: float)
     return either(variants)
 
 
-def alignments_of(
-    scripts: Sequence[Script], paths: Sequence[Sequence[Segment]], costs: Costs
-) -> list[Alignment]:
+def alignments_of(scripts: Sequence[Script], paths: Sequence[Sequence[Segment]]) -> list[Alignment]:
     """What the paths through the scripts' grammars say of each speaker."""
     return [
-        _alignment(script.turns, speaker, path, costs)
+        _alignment(script.turns, speaker, path)
         for script, path in zip(scripts, paths, strict=True)
         for speaker in dict.fromkeys(turn.speaker for turn in script.turns)
     ]
@@ -142,9 +140,9 @@ def mean_fit(segments: Iterable[Segment]) -> float:
     return sum(length * fit for length, fit in lengths) / sum(length for length, _ in lengths)
 
 
-def fits_badly(segments: Iterable[Segment], costs: Costs) -> bool:
-    """Whether the phones of a word account for its sound hardly better than any would."""
-    return mean_fit(segments) < -_BAD_FIT * costs.other
+def fits_badly(segments: Iterable[Segment]) -> bool:
+    """Whether the phones of a word account for its sound hardly better than others would."""
+    return mean_fit(segments) < _BAD_FIT
 
 
 def seconds(time_ms: float) -> float:
@@ -152,9 +150,7 @@ def seconds(time_ms: float) -> float:
     return round(time_ms / 1000, 4)
 
 
-def _alignment(
-    turns: Sequence[Turn], speaker: str | None, path: Sequence[Segment], costs: Costs
-) -> Alignment:
+def _alignment(turns: Sequence[Turn], speaker: str | None, path: Sequence[Segment]) -> Alignment:
     text = [(word, turn) for turn in turns for word in turn.words]
     found: dict[int, list[Segment]] = {}
     troubles, turn = [], turns[0]
@@ -176,7 +172,7 @@ def _alignment(
             words.append(Mark(seconds(own[0].start), due, word.text))
             phones += map(phone_mark, own)
         if any(word.variants):
-            fitting.append(bool(own) and not fits_badly(own, costs))
+            fitting.append(bool(own) and not fits_badly(own))
             unsaid += [Mark(due, due, word.text)] * (not own)
             troubles += [(own[0].start, own[-1].end)] if own and not fitting[-1] else []
     doubtful = tuple(_stretches(sorted(troubles)))

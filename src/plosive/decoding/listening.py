@@ -33,6 +33,8 @@ _SUREST = log_odds(0.99)
 _MARKED_LOG_ODDS, _SAME_BURST_MS = 200.0, 10
 # A burst's time may be refined or shifted this far from where it was found.
 _SLACK_MS = 50
+# The bands of the first three formants, which leave out hum, voice bars and most frication.
+_FORMANT_BANDS = slice(2, 14)
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,6 +105,12 @@ class Passage(NamedTuple):
     def segments(self, grammar: int = 0) -> list[Segment]:
         """The segments of one grammar that belong to this block."""
         return [self.paths[grammar][index] for index in self.own[grammar]]
+
+    def formant_bands(self, vowel: Segment) -> Array:
+        """The levels in dB at the loudest frame of one of the block's vowels."""
+        instants = np.arange(vowel.start, vowel.end, FRAME_MS).astype(int) - self.block.origin_ms
+        bands = self.block.excerpt.at("coarse", instants)[:, _FORMANT_BANDS]
+        return np.asarray(bands[bands.mean(axis=1).argmax()])
 
     def scores_between(self, start_ms: float, end_ms: float) -> Array:
         """The scores of a stretch that lies near the block."""

@@ -7,8 +7,7 @@ from typing import NamedTuple
 from plosive._types import Array
 from plosive.decoding.aligning import FURTHER_SKIP, PATIENCE_MS
 from plosive.decoding.decoder import Decoder
-from plosive.decoding.grammar import Builder, Grammar, Part, Window, either, optional
-from plosive.decoding.phone_classes import SILENCE
+from plosive.decoding.grammar import Builder, Grammar, Part, Window, costing, either, optional
 from plosive.decoding.scores import FRAME_MS, Column, Costs
 from plosive.decoding.shapes import (
     OCCLUSIONS,
@@ -25,9 +24,12 @@ from plosive.labels.tokens import Reading
 
 # This much silence parts two utterances. A closure is shorter.
 _GAP = plain(PAUSE, *[Column.QUIET] * (250 // FRAME_MS))
-# The cost of another consonant beside the stop that opens an utterance, and of going on to the next
-# word of a list with no pause.
-_CLUSTER_COST, _RUSH_COST = 6.0, 10.0
+# A pause within an utterance costs this a frame, so that a long one always ends it.
+_PAUSE_TOLL = 1.5
+# Words of a list are seldom closer than this to one another, or to other sound.
+_BREATH = plain(PAUSE, *[Column.QUIET] * (150 // FRAME_MS))
+# The cost of another consonant beside the stop that opens an utterance, and of there being none.
+_CLUSTER_COST, _NO_TARGET_COST = 6.0, 10.0
 
 Readings = tuple[Reading, ...]
 
@@ -55,14 +57,14 @@ TARGET, OPENING, GAP = Read(0, is_target=True), Read(0), object()
 def utterance_grammar(carrier: Carrier, manners: tuple[str, ...], costs: Costs) -> Grammar:
     """Utterances that start, after any carrier, with a phone of one of the `manners`."""
     builder = Builder()
-    pause, noise = builder.add(PAUSE_SHAPE, GAP), builder.add(other_shape(costs.other), GAP)
+    pause, noise = builder.add(PAUSE_SHAPE, GAP), builder.add(other_shape(costs.remark), GAP)
     builder.link(builder.start, either([pause, noise]))
     builder.link(pause, noise, costs.switch)
     builder.link(noise, pause)
     before = _add_words(builder, either([builder.start, pause, noise]), carrier.before, costs, 0)
     opening = add_opening(builder, manners, costs, TARGET, OPENING)
     builder.link(before, opening)
-    rest = optional(builder, opening, free_speech(builder, costs))
+    rest = optional(builder, opening, free_speech(builder, costs, pause_toll=_PAUSE_TOLL))
     rest = _add_words(builder, rest, carrier.after, costs, 0)
     gap = builder.add(_GAP, GAP)
     builder.link(rest, gap)
@@ -78,16 +80,15 @@ def list_grammar(items: Sequence[Readings], carrier: Carrier, costs: Costs) -> G
     for index in range(len(items) + 1):
         left = len(items) - index
         builder.ending = costs.slip + further * (left - 1) if left else 0.0
-        pause, other = _add_gap(builder, either([before, skipped]), costs)
-        here = either([pause, other])
-        builder.link(here, before, costs.slip)
+        here = _add_gap(builder, before, either([skipped] if index else [before]), costs)
+        builder.link(here, before if index else nothing, costs.slip)
         builder.link(here, earlier, 1.5 * costs.slip)
         if left:
             builder.ending = costs.slip + further * (left - 2) if left > 1 else 0.0
             item = _add_item(builder, index, items[index], carrier, costs)
             builder.link(here, item)
-            builder.link(before, item, _RUSH_COST * bool(index))
-            skipping = builder.add(plain(PAUSE, SILENCE))
+            builder.link(before, item, 3 * costs.aside * bool(index))
+            skipping = builder.add(plain(PAUSE, Column.QUIET))
             builder.link(here if index else either([here, before]), skipping, costs.slip)
             builder.link(skipped, skipping, further)
             before, earlier, skipped = item, before, skipping
@@ -98,8 +99,8 @@ def any_order_grammar(items: Sequence[Readings], carrier: Carrier, costs: Costs)
     """Any item, then any other."""
     builder = Builder()
     spoken = either([_add_item(builder, *pair, carrier, costs) for pair in enumerate(items)])
-    gap = either(_add_gap(builder, either([builder.start, spoken]), costs))
-    builder.link(either([builder.start, gap]), spoken, costs.stray)
+    gap = _add_gap(builder, spoken, builder.start, costs)
+    builder.link(either([builder.start, gap]), spoken, costs.aside)
     return builder.grammar()
 
 
@@ -114,9 +115,9 @@ def likeness(items: tuple[Readings, ...], scores: Array, costs: Costs) -> Array:
 @lru_cache(maxsize=2)
 def _rivals_grammar(items: tuple[Readings, ...], costs: Costs) -> tuple[Grammar, list[int]]:
     builder, ends = Builder(), []
-    before = optional(builder, builder.start, builder.add(other_shape(costs.other)))
+    before = optional(builder, builder.start, builder.add(other_shape(costs.remark)))
     for readings in items:
-        end = builder.add(other_shape(costs.other))
+        end = builder.add(other_shape(costs.remark))
         builder.chain([before, add_readings(builder, readings, costs, None, None), end])
         ends.append(end.ways_out[0][0])
     return builder.grammar(), ends
@@ -141,8 +142,9 @@ def add_opening(
     builder.link(consonant, own, _CLUSTER_COST)
     own = optional(builder, own, any_of(builder, ("fricative", "nasal"), costs, tag), _CLUSTER_COST)
     vowel = any_of(builder, ("approximant", "vowel"), costs, tag)
-    builder.link(either([consonant, own]), vowel)
-    return Part(either([consonant, own, vowel]).ways_in, vowel.ways_out)
+    builder.link(own, vowel)
+    builder.link(consonant, vowel, _NO_TARGET_COST)
+    return Part(either([consonant, own, costing(vowel, _NO_TARGET_COST)]).ways_in, vowel.ways_out)
 
 
 def add_readings(
@@ -189,14 +191,18 @@ def _add_word(builder: Builder, readings: Readings, costs: Costs, index: int) ->
     pause = builder.add(PAUSE_SHAPE, tag)
     word = add_readings(builder, readings, costs, tag, tag)
     if not readings:
-        word = builder.add(other_shape(costs.other / 2, 10), tag)
+        word = builder.add(other_shape(costs.remark / 2, 10), tag)
     builder.link(pause, word, costs.pause)
     word = Part([*pause.ways_in, *word.ways_in], word.ways_out)
     return optional(builder, word, builder.add(PAUSE_SHAPE, tag), costs.pause)
 
 
-def _add_gap(builder: Builder, before: Part, costs: Costs) -> tuple[Part, Part]:
-    pause, other = builder.add(PAUSE_SHAPE), builder.add(other_shape(costs.other))
-    builder.link(either([before, other]), pause)
-    builder.link(either([before, pause]), other, costs.stray)
-    return pause, other
+def _add_gap(builder: Builder, word: Part, quiet: Part, costs: Costs) -> Part:
+    """What lies between two words. It follows a `word`, or what is `quiet` already."""
+    breath, pause = builder.add(_BREATH), builder.add(plain(PAUSE, Column.QUIET))
+    other = builder.add(other_shape(costs.remark))
+    builder.link(either([word, other]), breath)
+    builder.link(either([breath, quiet]), pause)
+    builder.link(either([quiet, pause]), other, costs.aside)
+    builder.link(word, other, 2 * costs.aside)
+    return Part((), [*pause.ways_out, *((state, costs.aside) for state, _ in other.ways_out)])

@@ -1,7 +1,8 @@
 """The phone model: from the encoder's track to what the decoder weighs, every 10 ms."""
 
+import math
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field
 from enum import IntEnum, auto
 from functools import cache, cached_property
 from typing import Any, NamedTuple
@@ -29,8 +30,6 @@ FRAME_MS = GRID_MS
 # Frame j is the encoder's frames 2j and 2j + 1, so it starts this long before 10j ms.
 FRAME_LEAD_MS = STEP_MS / 2
 
-# No frame counts for more than this against a state, since a phone may be said in unheard ways.
-_FLOOR = -10.0
 # At a true boundary its probability is about this, which then neither helps nor hinders.
 _USUAL_BOUNDARY = 0.3
 # The chance that what sounds like h or a fricative, outside a word, is a breath.
@@ -79,9 +78,13 @@ class Costs:
     Attributes:
         prior: The share of a state's log prior that is taken off its log posterior.
         blur: The share of a state's probability that goes to its like in phones of its manner.
+        vowel_blur: The same for vowels, which accents and spellings leave far less certain.
+        worst: The most that one frame counts against a state, since phones are said in many ways.
         boundary: The weight of "a boundary is here", on entering a phone.
         other: For each frame of sound that the text does not account for.
         stray: For starting such a stretch.
+        remark: For each frame of sound that a list does not account for.
+        aside: For starting such a stretch.
         skip: For a word of a text that was not said.
         slip: For a word of a list that was left out or said again.
         pause: For a pause between two words.
@@ -90,12 +93,16 @@ class Costs:
     """
 
     prior: float = 0.2
-    blur: float = 0.15
+    blur: float = 0.05
+    vowel_blur: float = 0.1
+    worst: float = 10.0
     boundary: float = 2.5
-    other: float = 3.0
-    stray: float = 15.0
-    skip: float = 15.0
-    slip: float = 40.0
+    other: float = 1.8
+    stray: float = 35.0
+    remark: float = 3.0
+    aside: float = 15.0
+    skip: float = 30.0
+    slip: float = 22.0
     pause: float = 2.0
     no_burst: float = 2.0
     switch: float = 2.0
@@ -176,7 +183,7 @@ class PhoneModel:
         pooled = odds @ self._pools
         pooled /= pooled[:, :STATES].max(axis=1, keepdims=True)
         scores = np.zeros((len(odds), max(Column) + 1), np.float32)
-        scores[:, : Column.ANY] = np.log(pooled + np.exp(_FLOOR).item())
+        scores[:, : Column.ANY] = np.log(pooled + math.exp(-self.costs.worst))
         scores[:, Column.BURST :] = -np.inf
         return scores
 
@@ -187,8 +194,9 @@ class PhoneModel:
         alike = (manners[:, None] == manners) & np.tile(
             np.eye(PARTS, dtype=bool), [len(MANNERS)] * 2
         )
+        blurs = np.where(manners == "vowel", self.costs.vowel_blur, self.costs.blur)
         pools = np.zeros((STATES, Column.ANY), np.float32)
-        pools[:, :STATES] = np.eye(STATES) + self.costs.blur * alike / alike.sum(axis=0)
+        pools[:, :STATES] = np.eye(STATES) + blurs * alike / alike.sum(axis=0)
         closure = states_of("stop", 0, 1) | states_of("affricate", 0)
         pools[:, Column.CLOSURE] = closure
         pools[:, Column.RELEASE] = states_of("stop", 2)
@@ -209,9 +217,7 @@ class PhoneModel:
     @classmethod
     def from_file(cls, file: ModelFile) -> "PhoneModel":
         """The model in a file, for `read_model`, which reports what is raised as damage."""
-        costs = {
-            own.name: number(file.settings["costs"][own.name], own.name) for own in fields(Costs)
-        }
+        costs = {name: number(value, name) for name, value in file.settings["costs"].items()}
         arrays = file.without("representation").arrays
         model = cls(representation_of(file), arrays, Costs(**costs), file.provenance)
         checked(arrays, "outputs/weights", (len(model._layers[0].bias), STATES + 2))

@@ -22,24 +22,27 @@ OCCLUSIONS = ("stop", "affricate")
 _MANNERS = (*OCCLUSIONS, "fricative", "glottal", "nasal", "approximant", "vowel")
 # A stop that a text or a tier vouches for takes any burst that is not hopeless.
 _TOKEN_GAIN = 8.0
+# Glides are brief. What sounds like w or l for long is a back vowel.
+_GLIDE_TOLL = 1.2
 
 
-def plain(kind: str, *columns: int) -> Shape:
+def plain(kind: str, *columns: int, toll: float = 0.0) -> Shape:
     """One state after another, each for at least a frame."""
-    states = (State(columns[0], Column.BOUNDARY), *map(State, columns[1:]))
+    entries = (Column.BOUNDARY, *[Column.ANY] * len(columns))
+    states = tuple(State(*own, toll=toll) for own in zip(columns, entries, strict=False))
     steps = tuple((index, index + 1, 0.0) for index in range(len(states) - 1))
     return Shape(kind, states, steps, ((0, 0.0),), ((len(states) - 1, 0.0),))
 
 
 # A shorter silence is a closure, or the gap between two pulses.
-PAUSE_SHAPE = plain(PAUSE, *[SILENCE] * 4)
+_PAUSE = (SILENCE,) * 4
+PAUSE_SHAPE = plain(PAUSE, *_PAUSE)
 
 
 @lru_cache(maxsize=16)
 def other_shape(toll: float, frames: int = 1) -> Shape:
     """Any sound at all, at a price for each frame."""
-    shape = plain(OTHER, *[Column.ANY] * frames)
-    return shape._replace(states=tuple(state._replace(toll=toll) for state in shape.states))
+    return plain(OTHER, *[Column.ANY] * frames, toll=toll)
 
 
 @lru_cache(maxsize=4096)
@@ -73,7 +76,7 @@ def any_phone(manner: str, costs: Costs, *, token: bool = False) -> Shape:
     columns = (Column[manner.upper()],) * PARTS
     if manner == "affricate":
         return _occlusion(manner, [], (Column.CLOSURE,), columns, costs, token)
-    return plain(manner, *columns)
+    return plain(manner, *columns, toll=_GLIDE_TOLL * (manner == "approximant"))
 
 
 def any_of(builder: Builder, manners: Sequence[str], costs: Costs, tag: object = None) -> Part:
@@ -89,9 +92,11 @@ def free_phones(builder: Builder, costs: Costs, *, burst_gain: float = 0.0) -> P
     return phones
 
 
-def free_speech(builder: Builder, costs: Costs, *, burst_gain: float = 0.0) -> Part:
+def free_speech(
+    builder: Builder, costs: Costs, *, burst_gain: float = 0.0, pause_toll: float = 0.0
+) -> Part:
     """Any phones and pauses."""
-    pause = costing(builder.add(PAUSE_SHAPE), costs.switch)
+    pause = costing(builder.add(plain(PAUSE, *_PAUSE, toll=pause_toll)), costs.switch)
     phones = free_phones(builder, costs, burst_gain=burst_gain)
     builder.link(pause, phones)
     builder.link(phones, pause)

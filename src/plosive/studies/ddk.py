@@ -16,6 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from plosive._errors import PlosiveError
+from plosive._types import Array
 from plosive.decoding.aligning import seconds
 from plosive.decoding.listening import Segment
 from plosive.decoding.scores import phone_model
@@ -46,17 +47,21 @@ TRAIN_TIER, SYLLABLE_TIER = OWN_TIERS = ("trains", "syllables")
 # A train's interval has this much room at either end, in seconds.
 _ROOM = 0.02
 _FEWEST_SYLLABLES = 5
-# Slower than this, in seconds from one vowel to the next, is a list of words. A gap of so many
+# Slower than this, in seconds from one syllable to the next, is a list of words. A gap of so many
 # times the intervals around it also ends a train, where one missed syllable does not.
 _LONGEST_INTERVAL, _BREAK, _NEIGHBOURS = 1.0, 2.6, 4
+# Speech, too, has runs of stops and vowels, but in a train a vowel is like the one a cycle before.
+# Every dB by which it is nearer than the first number speaks for a train, which needs the second.
+_ALIKE_DB, _LEAST_LIKENESS = 4.5, 10.0
 
 
 class _Heard(NamedTuple):
-    """A syllable, the sequence of its train, and its measures if they were taken on the way."""
+    """A syllable, the sequence of its train, its measures and the shape of its vowel's spectrum."""
 
     token: Token
     sequence: str = ""
     measured: Measurement | None = None
+    spectrum: Array = np.zeros(0)
 
 
 class Analysis(NamedTuple):
@@ -150,7 +155,7 @@ def _find_syllables(
     if windows is None or not all(_within(given, window) for window in windows):
         runs = list(_listen(meter, audio, is_vouched_for=windows is not None))
     if windows is None:
-        trains = (own for run in runs for own in _unbroken(run) if len(own) >= _FEWEST_SYLLABLES)
+        trains = (own for run in runs for own in _unbroken(run) if _is_train(own))
         edges = (
             (own[0].token.mark.start - _ROOM, own[-1].token.mark.end + _ROOM) for own in trains
         )
@@ -174,17 +179,19 @@ def _listen(meter: StopMeter, audio: Recording, *, is_vouched_for: bool) -> Iter
     """The syllables of each stretch in which one cycle is repeated."""
     grammar = train_grammar(phone_model().costs, is_vouched_for=is_vouched_for)
     path: list[Segment] = []
-    stops: dict[float, Measurement] = {}
+    stops, bands = dict[float, Measurement](), dict[float, Array]()
     for passage, (found,) in meter.hear(audio, [grammar], _is_stop, meter.detector.threshold):
         path += passage.segments()
         stops |= {own.segment.end: own for own in found if own.has_burst}
+        bands |= {s.end: passage.formant_bands(s) for s in passage.segments() if s.kind == "vowel"}
     for cycle, group in groupby(path, lambda segment: segment.tag and segment.tag.cycle):
         syllables = []
         for vowel in (segment for segment in group if cycle and segment.kind == "vowel"):
             stop = stops.get(vowel.start)
             start = stop.segment.burst if stop else vowel.start
             mark = Mark(seconds(start), seconds(vowel.end), vowel.tag.name)
-            syllables.append(_Heard(_token(mark, mark.start), "-".join(cycle), stop))
+            shape = bands[vowel.end] - bands[vowel.end].mean()
+            syllables.append(_Heard(_token(mark, mark.start), "-".join(cycle), stop, shape))
         yield syllables
 
 
@@ -193,11 +200,30 @@ def _is_stop(segment: Segment) -> bool:
 
 
 def _unbroken(run: Sequence[_Heard]) -> Iterator[Sequence[_Heard]]:
-    intervals = np.diff([own.token.mark.end for own in run])
+    intervals = np.diff([own.token.mark.start for own in run])
     near = (intervals[max(i - _NEIGHBOURS, 0) : i + _NEIGHBOURS + 1] for i in range(len(intervals)))
-    usual = np.array([np.median(own) for own in near])
-    cuts = 1 + np.flatnonzero(intervals > np.minimum(_BREAK * usual, _LONGEST_INTERVAL))
+    longest = _BREAK * np.array([np.median(own) for own in near])
+    # Beside a syllable that is like no other, less is a break.
+    strange = _unlikeness(run) > _ALIKE_DB
+    longest /= np.where(strange[1:] | strange[:-1], 1.5, 1)
+    cuts = 1 + np.flatnonzero(intervals > np.minimum(longest, _LONGEST_INTERVAL))
     return (run[first:last] for first, last in pairwise([0, *cuts, len(run)]))
+
+
+def _is_train(syllables: Sequence[_Heard]) -> bool:
+    likeness = (_ALIKE_DB - _unlikeness(syllables)).sum()
+    return len(syllables) >= _FEWEST_SYLLABLES and likeness >= _LEAST_LIKENESS
+
+
+def _unlikeness(syllables: Sequence[_Heard]) -> Array:
+    """How many dB each vowel's spectrum lies from the nearer of its likes before and after it."""
+    distances, latest = np.full(len(syllables), 2 * _ALIKE_DB), dict[str | None, int]()
+    for index, own in enumerate(syllables):
+        if (other := latest.get(own.token.label)) is not None:
+            distance = np.sqrt(np.mean((own.spectrum - syllables[other].spectrum) ** 2))
+            distances[[other, index]] = np.minimum(distances[[other, index]], distance)
+        latest[own.token.label] = index
+    return distances
 
 
 def _sequence(syllables: Sequence[_Heard]) -> str:

@@ -142,7 +142,7 @@ def _aligned(
             for own in found[index]:
                 word, speaker = text[own.segment.tag.word]
                 measured[phone_mark(own.segment), speaker] = own, word.guessed
-    alignments = alignments_of(scripts, paths, costs)
+    alignments = alignments_of(scripts, paths)
     check_alignments(alignments, path or "the samples")
     annotation = with_alignment(annotation, alignments, audio.duration)
     tokens = _tier_tokens(options, meter, annotation, "phones")

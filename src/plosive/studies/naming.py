@@ -87,7 +87,8 @@ def named_by_sound(
             "recording's list, and try --language, --carrier or --any-order"
         )
     notes |= dict.fromkeys(map(id, placed), BY_ORDER)
-    if adjoined := [take for take in takes if _is_adjoined(take, utterances)]:
+    adjoined = [take for take in takes if _is_adjoined(take, utterances)]
+    if has_carrier := 2 * len(adjoined) > len(takes):
         notes |= {id(take): notes[id(take)] or ADJOINED for take in adjoined}
     takes = sorted([*takes, *placed], key=lambda take: take.start)
     strays = [own for own in strays if not _overlapping(own, takes)]
@@ -97,7 +98,7 @@ def named_by_sound(
         f"{_count(sum(n.startswith('word in doubt') for n in notes.values()), 'name')} in doubt"
         * any(note.startswith("word in doubt") for note in notes.values()),
         'the words seem to be said in a phrase; give it, as in --carrier "say _ again"'
-        * (2 * len(adjoined) > len(takes)),
+        * has_carrier,
     ]
     if message := "; ".join(filter(None, remarks)):
         warnings.warn(f"{source}: {message}", ReadingWarning, stacklevel=1)

@@ -28,9 +28,8 @@ from plosive.studies.targets import Item
 # Speech this much softer than the speaker's usual vowel is somebody else's, and so is speech half
 # as much softer that starts with no burst.
 _SOFTEST_DB = 20
-_SHORTEST_VOWELS_MS = 35
-# The bands of the first three formants, which leave out hum, voice bars and most frication.
-_FORMANT_BANDS = slice(2, 14)
+# A back vowel is easily taken for w or l.
+_VOCALIC, _SHORTEST_VOWELS_MS = ("vowel", "approximant"), 35
 # A take is compared with other words over this much more sound on either side, in ms.
 _MARGIN_MS = 60
 
@@ -44,7 +43,7 @@ class Take:
         end: Where it ends.
         target: The sound to measure, if it has one.
         level_db: That of its loudest vowel.
-        vowels: The middle of each vowel, those of the carrier too.
+        vowels: The middle of each vowel that is not much softer, those of the carrier too.
         span: Where it starts and ends with its carrier.
         item: The index of its word in the list.
         fits: Whether the word accounts well for its sound.
@@ -87,8 +86,8 @@ def listen_to_reading(
         for index, found in enumerate(measured):
             paths[index] += passage.segments(index)
             targets |= {id(own.segment): own for own in found}
-            vowels = (own for own in passage.segments(index) if own.kind == "vowel")
-            levels |= {id(vowel): _level_db(passage, vowel) for vowel in vowels}
+            vowels = (own for own in passage.segments(index) if own.kind in _VOCALIC)
+            levels |= {id(vowel): float(passage.formant_bands(vowel).max()) for vowel in vowels}
         own = {id(segment) for segment in passage.segments(-1)}
         for group in _words(passage.paths[1]) if grammars[1:] else ():
             if id((word := _without_carrier(group))[0]) in own:
@@ -96,17 +95,19 @@ def listen_to_reading(
 
     def take(group: Sequence[Segment], item: int = 0) -> Take:
         word = _without_carrier(group)
-        vowels = [own for own in group if own.kind == "vowel"]
+        vowels = [own for own in group if own.kind in _VOCALIC]
         is_voiced = sum(own.end - own.start for own in vowels) >= _SHORTEST_VOWELS_MS
+        level_db = max((levels[id(own)] for own in vowels if is_voiced), default=-np.inf)
+        loud = (own for own in vowels if levels[id(own)] > level_db - _SOFTEST_DB / 2)
         return Take(
             word[0].start,
             word[-1].end,
             next((targets[id(own)] for own in word if id(own) in targets), None),
-            max((levels[id(own)] for own in vowels if is_voiced), default=-np.inf),
-            tuple((own.start + own.end) / 2 for own in vowels),
+            level_db,
+            tuple((own.start + own.end) / 2 for own in loud),
             (group[0].start, group[-1].end),
             item,
-            not fits_badly(word, costs),
+            not fits_badly(word),
             rivals.get(word[0].start, {}),
         )
 
@@ -147,12 +148,6 @@ def _rivals(
     totals = totals.clip(-1000)
     gains = zip(near, (totals - totals[own - near.start]).tolist(), strict=True)
     return {index: gain for index, gain in gains if items[index].word != items[own].word}
-
-
-def _level_db(passage: Passage, vowel: Segment) -> float:
-    instants = np.arange(vowel.start, vowel.end, 10).astype(int) - passage.block.origin_ms
-    bands = passage.block.excerpt.at("coarse", instants)[:, _FORMANT_BANDS]
-    return float(10 * np.log10((10 ** (bands / 10)).sum(axis=1).max()))
 
 
 def _usual_level(utterances: Sequence[Take]) -> float:
