@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import soundfile
+from pytest import approx
 
 import plosive
 from plosive.batch.marking import mark_corpus, measure_again, table_lines
@@ -14,7 +15,7 @@ from plosive.io.textgrid import format_textgrid, read_textgrid
 from plosive.io.tiers import Annotation, Mark, Tier
 from plosive.marks.files import read_marks
 from plosive.marks.label_files import with_labels
-from plosive.marks.marked import MarkedStop
+from plosive.marks.marked import Edges, MarkedStop
 from plosive.studies.options import MeasureOptions
 
 
@@ -80,6 +81,59 @@ def test_each_row_says_what_a_person_did(audio):
         assert (rows[1].note, rows[3].note) == ("excluded", "corrected; no burst")
 
 
+def test_a_closure_and_a_vowel_that_a_person_marked_are_those_of_the_row(audio):
+    grid = mark()
+    first, second = [stop for stop in grid.stops if all(stop.edges) and stop.vot_ms > 0][:2]
+    moved = Edges(first.burst - 0.033, first.voicing_onset + 0.044)
+    grid.save(replace(first, edges=moved), replace(second, edges=Edges()))
+    rows = {row.burst: row for row in measure(audio, grid)}
+    one, other = rows[first.burst], rows[second.burst]
+    assert (one.state, one.closure_error_ms, one.vowel_error_ms) == ("corrected", 0, 0)
+    assert (one.closure_ms, one.vowel_ms) == approx((33, 44))
+    assert (other.closure_ms, other.vowel_ms, other.vot_ms) == (None, None, approx(second.vot_ms))
+
+
+def test_labels_changed_in_praat_reach_the_stops_and_lose_no_checked_one(audio):
+    grid = mark(tier="phones")
+    grid.save(*(stop.accept() for stop in grid.stops))
+    text = grid.path.read_text().replace('= "P"', '= "S"').replace('= "T"', '= "CH"')
+    grid.path.write_text(text)
+    assert [stop.phone for stop in read_marks(grid.path).stops] == ["S", "B", "CH", "B"]
+    with pytest.warns(UserWarning, match="1 checked stops have no row.*'CH'"):
+        rows = measure(audio, grid, tier="phones")
+    assert [row.phone for row in rows] == ["S", "B", "B"]
+    assert "no token of the tier" in rows[0].note
+
+
+def test_an_added_stop_is_named_by_the_speaker_who_is_talking(audio):
+    alignment = read_textgrid("corpus/s1/a.TextGrid")
+    marks, end = [mark for mark in alignment.tiers[0].marks if mark.label], alignment.end
+    tiers = []
+    for speaker, own in (("Anna", marks[:4]), ("Ben", [*marks[4:], Mark(3.35, 3.45, "CH")])):
+        word = Mark(own[0].start, own[-1].end, f"by {speaker}")
+        tiers += [Tier(f"{speaker} - words", (word,)), Tier(f"{speaker} - phones", tuple(own))]
+    save("corpus/s1/a.TextGrid", *tiers, end=end)
+    Path("speakers.csv").write_text("speaker,age\nAnna,31\nBen,64\n")
+    grid = mark(tier="phones").save(MarkedStop(number=9).move(3.4, 3.42))
+    row = measure(audio, grid, tier="phones", metadata="speakers.csv")[-1]
+    assert (row.speaker, row.word, row.phone, row.metadata) == (
+        "Ben",
+        "by Ben",
+        "CH",
+        {"age": "64"},
+    )
+
+
+@pytest.mark.parametrize("tier", [None, "phones"])
+def test_a_new_name_goes_into_its_tier_if_it_has_one_and_always_into_the_row(audio, tier):
+    grid = mark(tier=tier)
+    grid = grid.save(replace(grid.stops[0], own_phone="K", own_word="kay"))
+    labels = [mark.label for mark in read_textgrid(grid.path).tier("phones").marks if mark.label]
+    assert labels[0] == ("K" if tier else "P")
+    row = measure(audio, grid, tier=tier)[0]
+    assert (row.phone, row.word, row.state) == ("K", "kay", "unchecked")
+
+
 def test_marks_written_for_some_labels_leave_the_others_to_be_measured(audio):
     grid = mark(tier="phones", labels="P,T")
     assert measure(audio, grid, tier="phones") == plosive.measure(audio, tier="phones")
@@ -93,6 +147,9 @@ def test_a_new_model_corrects_nothing_and_moves_only_unchecked_stops(audio, tier
     for stop in grid.stops:
         burst, onset = stop.burst + 0.003, stop.voicing_onset and stop.voicing_onset + 0.003
         older.append(replace(stop, burst=burst, voicing_onset=onset, measured=(burst, onset)))
+    # Their numbers run against their ranks now, and one is held back.
+    numbers = reversed([stop.number for stop in older])
+    older = [replace(stop, number=n, held=n == 1) for stop, n in zip(older, numbers, strict=True)]
     grid = grid.save(older[0].accept(), older[1].exclude(), *older[2:])
     assert {row.state for row in measure(audio, grid, tier=tier)[2:]} == {"unchecked"}
     (file,) = find_audio(audio).files
@@ -100,6 +157,7 @@ def test_a_new_model_corrects_nothing_and_moves_only_unchecked_stops(audio, tier
     stops = read_marks(grid.path).stops
     assert stops[:2] == grid.stops[:2]
     assert [stop.burst for stop in stops[2:]] == fresh[2:]
+    assert [(s.number, s.held) for s in stops] == [(s.number, s.held) for s in grid.stops]
 
 
 def test_marks_are_refused_for_another_recording_or_channel(audio, speech):

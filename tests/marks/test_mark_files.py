@@ -11,7 +11,7 @@ from plosive.io.fingerprint import take_fingerprint
 from plosive.io.textgrid import format_textgrid
 from plosive.io.tiers import Annotation, Mark, Tier
 from plosive.marks.files import ChangedOnDisk, check_fit, read_marks
-from plosive.marks.marked import MarkedStop
+from plosive.marks.marked import Edges, MarkedStop, marked_vots
 from plosive.marks.tiers import Marks, with_marks
 
 MINE = Tier("mine", (Mark(0, 0.5, ""), Mark(0.5, 1.5, 'say "tü"'), Mark(1.5, 3.5, "")))
@@ -23,8 +23,11 @@ def measured(number, burst, onset, **more):
     )
 
 
+EDGES = {"edges": Edges(0.39, 0.62), "measured_edges": Edges(0.39, 0.62)}
 STOPS = (
-    measured(2, 0.456, 0.5131, confidence=0.9, phone="t\\^h", word='"é"', speaker="A", note="n"),
+    measured(
+        2, 0.456, 0.5131, confidence=0.9, phone="t\\^h", word='"é"', speaker="A", note="n", **EDGES
+    ),
     measured(1, 1.155, 1.1, confidence=0.2),
     measured(3, 1.899, None),
     measured(4, None, None, start=2.2, end=2.3, phone="k"),
@@ -74,7 +77,7 @@ def test_every_change_comes_back_from_the_disk_and_from_praat(path):
 def test_undoing_restores_the_file(path):
     before, grid = path.read_bytes(), read_marks(path)
     added = MarkedStop(number=5).move(3.0)
-    grid.save(grid.stop(2).exclude(), added).save(grid.stop(2), remove=5)
+    grid.save(grid.stop(2).exclude(), added).save(grid.stop(2), remove=[5])
     assert path.read_bytes() == before
 
 
@@ -90,11 +93,50 @@ def test_undoing_restores_the_file(path):
         ("pos #2", "pos #2 excluded", "excluded"),
         ("pos #2", "no burst", "corrected"),
         ("= 0.5131", "= 0.514", "corrected"),
+        ("= 0.39", "= 0.4", "corrected"),
     ],
 )
 def test_edits_in_praat(path, old, new, state):
     edit(path, old, new)
     assert states(path) == dict.fromkeys((1, 3, 4), "unchecked") | {2: state}
+
+
+def test_praat_itself_edits_every_tier_and_overlaps_stay_apart(path):
+    parselmouth = pytest.importorskip("parselmouth")
+    call, grid = parselmouth.praat.call, read_marks(path)
+    # Its VOT overlaps that of stop 2, and its closure starts at the same instant.
+    grid.save(MarkedStop(number=5).move(0.5, 0.55, Edges(0.39, None)))
+    praat = parselmouth.read(str(path))
+    count = call(praat, "Get number of tiers")
+    tier = {call(praat, "Get tier name", n): n for n in range(1, count + 1)}
+    assert {"plosive-vot (overlap 1)", "plosive-closure (overlap 1)"} < tier.keys()
+    call(praat, "Remove right boundary", tier["plosive-vot (overlap 1)"], 2)
+    call(praat, "Insert boundary", tier["plosive-vot (overlap 1)"], 0.56)
+    call(praat, "Remove point", tier["plosive-vowel-end"], 1)
+    call(praat, "Insert point", tier["plosive-closure"], 1.08, "")
+    call(praat, "Insert point", tier["plosive-vowel-end"], 1.3, "")
+    call(praat, "Save as text file", str(path))
+    for _ in ("from Praat", "saved again"):
+        grid = read_marks(path)
+        assert (grid.stop(5).voicing_onset, grid.stop(5).edges) == (0.56, (0.39, None))
+        assert (grid.stop(2).edges, grid.stop(1).edges) == ((0.39, None), (1.08, 1.3))
+        assert states(path) == dict.fromkeys((1, 2, 5), "corrected") | dict.fromkeys(
+            (3, 4), "unchecked"
+        )
+        grid.save()
+
+
+def test_a_vot_replaces_a_bare_burst_only_if_it_was_drawn_for_it(path):
+    read_marks(path).save(MarkedStop(number=5).move(1.91, 1.95))
+    assert [stop.burst for stop in read_marks(path).stops[2:4]] == [1.899, 1.91]
+    edit(path, "pos #5", "pos")
+    assert (read_marks(path).stop(3).burst, len(states(path))) == (1.91, 4)
+
+
+@pytest.mark.parametrize("label", ["neg", "prevoicing", "mVOT", "minus vot", "-VOT", "VOT-"])
+def test_the_usual_labels_of_a_negative_vot(label):
+    tier = Tier("vot", (Mark(1, 1.1, label), Mark(2, 2.1, "VOT")))
+    assert [mark.burst for mark in marked_vots(Annotation((tier,), 0, 3), "vot")] == [1.1, 2]
 
 
 def test_an_unknown_label_is_no_positive_vot(path):

@@ -69,7 +69,7 @@ def test_what_nobody_edited_is_measured_again(example, grid, text):
     with writing_text(grid) as file:
         file.write(text(1, 2, 3, 4))
     rows = plosive.measure(example, annotation=grid, tier="phones", remeasure=True)
-    assert [row.vot_ms for row in rows] == [None] * 4  # By the tier, a pause follows each.
+    assert rows[1].vot_ms == pytest.approx(57, abs=8)
 
 
 def test_it_is_refused_for_another_clip_of_the_same_length(example, speech, grid, text):

@@ -98,7 +98,7 @@ def test_corrections_in_praat_are_taken_as_they_are_and_never_lost(run, example,
     parselmouth = pytest.importorskip("parselmouth")
     grid, call = parselmouth.read(str(path)), parselmouth.praat.call
     names = [call(grid, "Get tier name", n + 1) for n in range(call(grid, "Get number of tiers"))]
-    assert names == ["mine", "plosive-vot", "plosive-burst", "plosive-record"]
+    assert names[:4] == ["mine", "plosive-vot", "plosive-burst", "plosive-record"]
     again = ("measure", audio, "--annotations", tmp_path / "grids")
     assert [row["vot_ms"] for row in rows(run(*again))] == [row["vot_ms"] for row in before]
 

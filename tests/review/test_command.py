@@ -5,11 +5,14 @@ import signal
 import subprocess
 import sys
 from contextlib import contextmanager
+from dataclasses import replace
 from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
+from plosive.io.model_file import write_model
 from plosive.marks.files import read_marks
+from plosive.measures.model import load_model
 from plosive.review.server import listen
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="sends signals")
@@ -40,9 +43,11 @@ def test_a_killed_review_goes_on_and_measures_only_what_is_new(marked, tmp_path)
     with started(*arguments) as process:
         tokens = ask(process, "api/corpus")["tokens"]
         assert [token["phone"] for token in tokens] == ["pos"] * 10
-        change = tokens[0] | {"seen": [tokens[0]], "to": tokens[0] | {"state": "excluded"}}
+        marks = [tokens[0][key] for key in ("burst", "onset", "closure", "vowelEnd")]
+        versions = {"seen": [[*marks, "unchecked"]], "to": [*marks, "excluded"]}
+        change = tokens[0] | {"aspect": "marks", **versions}
         ask(process, "api/sync", {"since": 0, "changes": [change]})
-    kept = [read_marks(path) for path in grids.glob("*.TextGrid")]
+    kept = read_marks(grids / "b.TextGrid")
     for suffix in (".wav", ".TextGrid"):
         shutil.copy(marked / "s1" / f"a{suffix}", audio / f"c{suffix}")
     (audio / "broken.wav").write_text("no sound")
@@ -51,7 +56,8 @@ def test_a_killed_review_goes_on_and_measures_only_what_is_new(marked, tmp_path)
         process.send_signal(signal.SIGINT)
         messages = process.communicate()[1]
     assert [token["state"] for token in corpus["tokens"]] == ["excluded"] + ["unchecked"] * 14
-    assert [grid.is_current() for grid in kept] == [True, True]
+    assert kept.is_current()
+    assert read_marks(grids / "a.TextGrid").stops[0].excluded
     assert "broken.wav" in corpus["problems"][0]
     assert "broken.wav" in messages
     assert messages.endswith("15 tokens, 1 excluded, 14 unchecked\n")
@@ -73,6 +79,19 @@ def test_it_opens_the_browser_without_giving_it_the_secret(unstarted):
         process.send_signal(signal.SIGINT)
         assert process.wait() == 0
     assert [stop.word for stop in unstarted.grid("s0/a").stops if stop.word] == ["w0"]
+
+
+def test_new_recordings_are_measured_with_the_model_of_the_others(marked, tmp_path):
+    audio, grids, model = tmp_path / "audio", tmp_path / "grids", tmp_path / "late.model"
+    write_model(model, replace(load_model(), burst_shift_ms=9).to_file())
+    audio.mkdir()
+    for name, options in (("a", ("--model", model)), ("b", ())):
+        shutil.copy(marked / "s0/a.wav", audio / f"{name}.wav")
+        with started(audio, "-o", grids, "--no-browser", *options) as process:
+            process.terminate()
+            messages = process.communicate()[1]
+    assert "New recordings are measured as the others were" in messages
+    assert read_marks(grids / "a.TextGrid").stops == read_marks(grids / "b.TextGrid").stops
 
 
 def test_bad_arguments_end_it_before_anything_is_written(run, example, tmp_path):

@@ -20,9 +20,8 @@ def test_nothing_is_served_without_the_secret(review):
 
 def test_other_host_names_and_origins_are_refused(review):
     port = urlsplit(review.server.address).port
-    marks = {"burst": 0.1, "onset": 0.12, "state": "corrected"}
-    absent = dict.fromkeys(marks)
-    body = {"since": 0, "changes": [{"recording": 8, "number": 1, "seen": [absent], "to": marks}]}
+    marks = {"aspect": "marks", "seen": [[None] * 5], "to": [0.1, 0.12, None, None, "corrected"]}
+    body = {"since": 0, "changes": [{"recording": 8, "number": 1, **marks}]}
     for headers in (
         {"Host": f"site.invalid:{port}"},
         {"Host": f"127.0.0.1.site.invalid:{port}"},
@@ -32,10 +31,10 @@ def test_other_host_names_and_origins_are_refused(review):
     ):
         assert review.request("api/corpus", **headers).status == 403
         assert review.request("api/sync", body, **headers).status == 403
-    assert not review.grid("s3/silent").stops
+    assert not review.corpus.revision
     own = {"Host": f"localhost:{port}", "Origin": f"http://localhost:{port}"}
     assert review.request("api/sync", body, **own).status == 200
-    assert review.grid("s3/silent").stops
+    assert review.corpus.revision
 
 
 def test_the_address_given_to_the_browser_works_once(review):

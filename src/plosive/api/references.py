@@ -19,23 +19,19 @@ from plosive.io.corpus import Utterance, find_utterances
 from plosive.io.finding import AudioFile
 from plosive.io.journal import untouched_tiers, versions_of
 from plosive.io.problems import Problems, Tally
+from plosive.io.text import check_encoding
 from plosive.io.tiers import Annotation, Tier
 from plosive.labels.alignment import tiers_named
 from plosive.labels.phones import check_phone_set
+from plosive.marks.clocks import read_labels_and_marks
 from plosive.marks.files import check_fit
 from plosive.marks.label_files import pair_recognising
+from plosive.marks.lessons import lessons
 from plosive.marks.marked import State
-from plosive.marks.tiers import (
-    RECORD_TIER,
-    VOT_TIER,
-    Marks,
-    read_tiers,
-    with_marks,
-    without_marks,
-)
+from plosive.marks.record import RECORD_TIER
+from plosive.marks.tiers import EDGE_TIERS, VOT_TIER, Marks, read_tiers, with_marks, without_marks
+from plosive.measures.stop import Marked
 from plosive.speech.bank import EVENTS, MANNER
-
-_CHECKED = (State.ACCEPTED, State.CORRECTED)
 
 
 @dataclass(frozen=True)
@@ -45,12 +41,12 @@ class Reference(Utterance):
     channel: int | None = None
 
     def annotation(self) -> Annotation:
-        annotation = super().annotation()
+        annotation = _as_saved(self)
         if (marks := read_tiers(annotation)) is not None:
-            checked = tuple(stop for stop in marks.stops if stop.state in _CHECKED)
+            checked = tuple(stop for stop in marks.stops if stop.is_checked)
             # Users choose among marks by label, so the labels are plain "pos" and "neg".
             annotation = with_marks(annotation, Marks(checked), numbered=False)
-            ours = [annotation.tier(RECORD_TIER)]
+            ours = [annotation.tier(name) for name in (RECORD_TIER, *EDGE_TIERS.values())]
         else:
             ours = []
         ours += untouched_tiers(self.labels, without_marks(annotation), whole_file=marks is None)
@@ -62,7 +58,7 @@ class Reference(Utterance):
         """What `detect` wrote into a file that has since been parted from its journal."""
         if versions_of(self.labels):
             return []
-        return [tier for tier in super().annotation().tiers if self._is_detected(tier)]
+        return [tier for tier in _as_saved(self).tiers if self._is_detected(tier)]
 
     def _is_detected(self, tier: Tier) -> bool:
         """Whether a bundled detector gives exactly these marks: for bursts, at any threshold."""
@@ -87,16 +83,26 @@ class Reference(Utterance):
         )
 
 
+def _as_saved(utterance: Utterance) -> Annotation:
+    """All its labels and marks, on the clock of its sound."""
+    with open_audio(utterance.audio) as audio:
+        return read_labels_and_marks(utterance.labels, audio, utterance.encoding)
+
+
 def find_references(
     corpus: StrPath | Iterable[StrPath],
     annotations: StrPath | None,
     phone_set: str | None,
     channel: int | None,
+    encoding: str | None = None,
 ) -> list[Utterance]:
     """Every labelled recording. No file is read whole yet."""
-    phone_set = check_phone_set(phone_set)
+    phone_set, encoding = check_phone_set(phone_set), check_encoding(encoding)
     found = find_utterances(corpus, annotations=annotations, pair=pair_recognising)
-    return [Reference(own.audio, own.labels, own.speaker, phone_set, channel) for own in found]
+    return [
+        Reference(own.audio, own.labels, own.speaker, phone_set, channel, encoding=encoding)
+        for own in found
+    ]
 
 
 def usable(
@@ -116,7 +122,7 @@ def usable(
 
 
 def _check(reference: Utterance, tier: str | None, channel: int | None) -> None:
-    as_saved = Utterance.annotation(reference)
+    as_saved = _as_saved(reference)
     annotation = reference.annotation()
     missing_tier = tier is not None and as_saved.find(tier) and not annotation.find(tier)
     if missing_tier or (as_saved.tiers and not annotation.tiers):
@@ -137,10 +143,20 @@ def report_unchecked(references: Sequence[Utterance], tier: str | None) -> None:
     """Count, by speaker, our own VOTs that are left out because nobody has looked at them."""
     counts: Counter[str] = Counter()
     for reference in references if tier in (None, VOT_TIER) else ():
-        annotation = Utterance.annotation(reference)
+        annotation = _as_saved(reference)
         if (tier or not annotation.find("vot")) and (marks := read_tiers(annotation)):
             with_vot = (stop for stop in marks.stops if stop.vot_ms is not None)
             counts[reference.speaker] += sum(stop.state == State.UNCHECKED for stop in with_vot)
     if counts.total():
         subject = "of plosive's own VOTs were left out, since nobody accepted or corrected them"
         warnings.warn(Tally(subject, +counts), stacklevel=1)
+
+
+def with_edges(
+    references: Sequence[Utterance], vots: Sequence[Sequence[Marked]]
+) -> list[list[Marked]]:
+    """The marked VOTs. Those from our own tier bring their closures and vowels along."""
+    ours = (read_tiers(_as_saved(reference)) for reference in references)
+    taught = lessons([marks.stops if marks else () for marks in ours])
+    whole = ({mark[:2]: mark for mark in marks} for marks in taught)
+    return [[own.get(v[:2], v) for v in marks] for own, marks in zip(whole, vots, strict=True)]

@@ -5,7 +5,7 @@ from typing import Any
 
 from plosive._errors import refuse_options
 from plosive._types import Progress, StrPath, no_progress
-from plosive.api.references import find_references, report_unchecked, usable
+from plosive.api.references import find_references, report_unchecked, usable, with_edges
 from plosive.io.model_file import write_model
 from plosive.io.outputs import claim
 from plosive.io.problems import merging_warnings
@@ -30,6 +30,7 @@ def train(
     partial: bool = False,
     annotations: StrPath | None = None,
     channel: int | None = None,
+    encoding: str | None = None,
     seed: int = 0,
     force: bool = False,
     progress: Progress = no_progress,
@@ -51,6 +52,7 @@ def train(
         partial: Only some tokens are marked, so unmarked speech is no counterexample.
         annotations: The folder of the label files, if they do not lie beside the audio.
         channel: The channel to use, counted from 1.
+        encoding: That of label files that are not in Unicode, such as "cp1250".
         seed: The same recordings and seed give the same model.
         force: Replace `output` even if plosive did not write it.
         progress: Called with the name of a stage, the steps done and the steps in all.
@@ -67,14 +69,15 @@ def train(
     adapts_vot = str(recipe).lower() == VOT
     if adapts_vot:
         refuse_options("the recipe vot", name=name, partial=partial)
-    utterances = find_references(corpus, annotations, phone_set, channel)
+    utterances = find_references(corpus, annotations, phone_set, channel, encoding)
     inputs = [path for utterance in utterances for path in (utterance.audio, utterance.labels)]
     output = claim(output, inputs=inputs if recipe is None else [*inputs, recipe], force=force)
     utterances = usable(utterances, tier, channel, progress)
 
     if adapts_vot:
         report_unchecked(utterances, tier)
-        marked = zip(utterances, read_marks(utterances, tier, labels), strict=True)
+        vots = read_marks(utterances, tier, labels)
+        marked = zip(utterances, with_edges(utterances, vots), strict=True)
         recordings = [MarkedRecording(u.audio, u.speaker, marks) for u, marks in marked]
         model = adapt(recordings, channel=channel, seed=seed, progress=progress)
         write_model(output, model.to_file())

@@ -2,18 +2,19 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from plosive._types import StrPath
 from plosive.batch.jobs import MeasureJob
-from plosive.batch.result_folder import fill_folder, mirrored_names
+from plosive.batch.result_folder import fill_folder, mirrored_names, refitted
 from plosive.batch.run import Runner
 from plosive.io.audio import open_audio
 from plosive.io.finding import AudioFile
 from plosive.io.results import CSV, TEXTGRID
 from plosive.marks.files import MarkFile, read_marks
 from plosive.marks.label_files import earlier_grids, with_labels
-from plosive.marks.tiers import read_tiers
+from plosive.marks.tiers import OUR_TIERS, read_tiers
 from plosive.studies.annotated import mark_recording
 from plosive.studies.options import MeasureOptions
 
@@ -57,19 +58,36 @@ def mark_corpus(
         job.check_choice(list(labelled.values()))
         fill_folder(job, {labelled[f]: names[f] for f in missing}, folder, TEXTGRID, runner)
     paths = {file: folder / name for file, name in names.items() if (folder / name).is_file()}
-    grids, as_marked = {}, replace(options, remeasure=False)
+    grids = {}
     for done, (file, path) in enumerate(paths.items()):
         runner.progress("Reading TextGrids", done, len(paths))
         with runner.problems.catching():
-            grid = read_marks(path)
-            # Only a record holds the phones and confidences that a list of stops shows.
-            grids[file] = grid if grid.marks.recording else _measured(as_marked, file, grid)
+            grids[file] = refitted(read_marks(path, options.encoding), file, options.channel)
+    # A list of stops shows their confidences and every landmark, which not all TextGrids hold.
+    partial_grids = {replace(f, labels=g.path): f for f, g in grids.items() if not _is_whole(g)}
+    if partial_grids:
+        completing = partial(measure_grid, replace(options, remeasure=False))
+        for file, grid in runner.run(completing, list(partial_grids)):
+            with runner.problems.catching():
+                grids[partial_grids[file]] = grid.save()
     return grids
 
 
 def measure_again(options: MeasureOptions, file: AudioFile, grid: MarkFile) -> MarkFile:
     """`grid` with its unchecked stops measured again, ready to `save`. Checked ones never move."""
-    return _measured(replace(options, remeasure=True), file, grid)
+    return measure_grid(replace(options, remeasure=True), replace(file, labels=grid.path))
+
+
+def measure_grid(options: MeasureOptions, file: AudioFile) -> MarkFile:
+    """The TextGrid `file.labels` as measuring with these options leaves it, ready to `save`."""
+    assert file.labels is not None
+    grid = read_marks(file.labels, options.encoding)
+    with open_audio(file.path, channel=options.channel) as audio:
+        annotation = mark_recording(options, audio, grid.annotation, file.path)
+    marks = read_tiers(annotation)
+    assert marks is not None
+    # Measuring may have found the tokens too, and their tiers go with the marks.
+    return replace(grid, annotation=replace(grid.annotation, tiers=annotation.tiers), marks=marks)
 
 
 def table_lines(
@@ -81,9 +99,5 @@ def table_lines(
     return CSV.table(job.columns(), (r for _, rows in runner.run(job.rows, files) for r in rows))
 
 
-def _measured(options: MeasureOptions, file: AudioFile, grid: MarkFile) -> MarkFile:
-    """`grid` with a full record, not yet saved."""
-    with open_audio(file.path, channel=options.channel) as audio:
-        marks = read_tiers(mark_recording(options, audio, grid.annotation, file.path))
-    assert marks is not None
-    return replace(grid, marks=marks)
+def _is_whole(grid: MarkFile) -> bool:
+    return all(map(grid.annotation.find, OUR_TIERS))

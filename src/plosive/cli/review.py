@@ -1,6 +1,8 @@
 """`plosive review`: check the stops of a corpus in the browser."""
 
 import gc
+import signal
+import sys
 from collections import Counter
 from contextlib import suppress
 from pathlib import Path
@@ -29,7 +31,7 @@ def command(
     ],
     measuring: MeasureOptions,
     annotations: options.Annotations = None,
-    jobs: options.Jobs = 1,
+    jobs: options.Jobs = 0,
     port: Annotated[
         int,
         Option("--port", metavar="N", min=0, max=65535, help="Listen here; 0 for any free port."),
@@ -49,11 +51,14 @@ def command(
     """
     import webbrowser
 
+    from plosive.batch.aligning import list_guesses, texts_in
     from plosive.batch.marking import mark_corpus
     from plosive.batch.run import Runner
     from plosive.io.finding import find_audio
+    from plosive.marks.label_files import with_labels
     from plosive.review.corpus import Corpus
     from plosive.review.measuring import Measuring, measure_unchecked
+    from plosive.review.models import IN_USE, options_for, put_in_use
     from plosive.review.routes import Routes
     from plosive.review.server import Server, listen
 
@@ -61,35 +66,49 @@ def command(
         raise UsageError(f"{output}: is a file, but the TextGrids need a folder")
     if measuring.model or measuring.detector:
         measuring.meter()  # A bad model is an error now, and not after an hour of checking.
+    in_use = options_for(measuring, output, say)
     gc.set_threshold(100_000)  # Searching so many marks for cycles would slow the start by a fifth.
     # The port is taken first, so that a busy one does not waste the time of measuring.
     with listen(port) as listener:
         found = find_audio(paths)
         with progress_bar() as progress:
             runner = Runner(jobs=jobs, progress=progress)
-            grids = mark_corpus(measuring, found.files, output, runner, annotations=annotations)
-            corpus = Corpus(grids)
+            grids = mark_corpus(in_use, found.files, output, runner, annotations=annotations)
+            if measuring.align:
+                labelled = with_labels(found.files, annotations, lambda message: None)
+                list_guesses(measuring, texts_in(measuring, labelled, follows=True), output)
+            corpus = Corpus(grids, output, measuring)
             if measuring.remeasure:
-                measure_unchecked(corpus, measuring, runner)
+                corpus.flush()
+                measure_unchecked(corpus, in_use, runner)
+            elif grids and measuring.model and not (output / IN_USE).exists():
+                put_in_use(measuring.model, output)
         problems = found.problems + runner.problems.take()
         for problem in problems:
             complain(problem)
         if not grids:
             raise Exit(1)
 
-        routes = Routes(corpus, Measuring(corpus, measuring, output, jobs), problems)
+        routes = Routes(corpus, Measuring(corpus, measuring, jobs), problems)
         server = Server(routes, listener)
+        sys.setswitchinterval(0.001)  # Writing a long TextGrid must not hold up a request.
+        # However it is told to stop, it first writes what has been decided.
+        for name in {"SIGTERM", "SIGHUP"} & vars(signal).keys():
+            if signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
+                signal.signal(getattr(signal, name), signal.default_int_handler)
         with suppress(KeyboardInterrupt):
             say(f"{output}: {_summary(corpus)}. Review them at this address; Ctrl-C stops.")
             print(server.address, flush=True)
             if not no_browser:
                 Thread(target=webbrowser.open, args=[server.launch_address], daemon=True).start()
             server.run()
+    for problem in (stuck := corpus.close()):
+        complain(f"{problem}; your changes are kept, and the next review writes them")
     say(f"{output}: {_summary(corpus)}")
-    raise Exit(int(bool(problems)))
+    raise Exit(int(bool(problems or stuck)))
 
 
 def _summary(corpus: "Corpus") -> str:
-    states = Counter(stop.state for r in corpus.recordings for stop in r.grid.stops)
+    states = Counter(stop.state for r in corpus.recordings for stop in r.stops.values())
     counts = [f"{count:,} {state}" for state, count in sorted(states.items())]
     return ", ".join([f"{states.total():,} tokens", *counts])

@@ -1,4 +1,4 @@
-"""Adapting the VOT model to where one user marks bursts and voicing onsets."""
+"""Adapting the VOT model to where one user puts the landmarks of a stop."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -13,6 +13,7 @@ from plosive.detection.representation import Excerpt
 from plosive.features.spectra import SAMPLE_RATE
 from plosive.io.audio import open_audio
 from plosive.marks.agreement import nearest_stops
+from plosive.marks.lessons import MIN_OF_A_KIND, MIN_TOKENS
 from plosive.measures.boundary import Boundary
 from plosive.measures.classifier import Classifier
 from plosive.measures.meter import StopMeter, load_meter
@@ -30,11 +31,8 @@ from plosive.svm.fitting import fit_machine
 from plosive.svm.machine import Machine
 from plosive.svm.validation import assign_folds
 
-MIN_TOKENS = 20
 MAX_TOKENS = 500
 
-# Marks of one sign teach a machine only if there are this many.
-_MIN_OF_A_SIGN = 8
 _FOLDS = 4
 _COPIES = 4
 # The shares of the weight that the user's own machine may get. The first that does best is taken.
@@ -43,8 +41,12 @@ _OWN_SHARES = (0.0, 0.25, 0.5, 0.75)
 _OWN_LOG_ODDS = (0.0, 2.0, 4.0, 8.0, 16.0)
 # An error counts for no more than this, so that one wild token decides nothing.
 _MAX_ERROR_MS = 15
-# Seconds of audio that are kept before and after each marked burst.
+# Seconds of audio that are kept before each marked burst, and after its last mark.
 _BEFORE, _AFTER = 1.6, 0.5
+# The vowel of a prevoiced stop starts about this long after its burst.
+_SHORT_LAG_MS = 12
+# The end of a long vowel is sought from this long before it, as it is in measuring.
+_LAST_OF_VOWEL_MS = 200
 
 
 class MarkedRecording(NamedTuple):
@@ -66,8 +68,9 @@ def adapt(
     """Adapt a VOT model to a user's marks. Only the two seconds around each mark are read.
 
     Positive marks teach the voicing onset after the burst, negative ones the start of prevoicing,
-    and both together the sign. Each of the three gets a further machine, fitted to the marks, whose
-    weight cross-validation chooses. The times also get the user's median shifts.
+    and both together the sign. Closures and the ends of vowels are learned where they are marked.
+    Each gets a further machine, fitted to the marks, whose weight cross-validation chooses. The
+    times also get the user's median shifts.
 
     Args:
         recordings: The marks. Those with a VOT and a burst that is found are used.
@@ -107,6 +110,15 @@ def adapt(
         "seed": seed,
     }
     adapted = replace(model, onset=onset, prevoicing=prevoicing, prevoiced=prevoiced)
+    for part, times in (("closure", _closure), ("vowel_end", _vowel)):
+        boundary, errors = _adapt_boundary(
+            model, getattr(model, part), examples, times, rng, progress
+        )
+        if errors.shape[1] >= MIN_OF_A_KIND:
+            adapted = replace(adapted, **{part: boundary})  # type: ignore[arg-type]
+            shares = np.mean(abs(errors) <= 10, axis=1).round(3).tolist()
+            keys = (f"{part}s_within_10_ms_{when}" for when in ("before", "held_out"))
+            provenance |= zip(keys, shares, strict=True)
     return replace(adapted, burst_shift_ms=shift_ms, provenance=provenance)
 
 
@@ -116,6 +128,15 @@ def _lag(stop: LabelledStop) -> tuple[float, float]:
 
 def _lead(stop: LabelledStop) -> tuple[float, float]:
     return stop.burst, stop.prevoicing
+
+
+def _closure(stop: LabelledStop) -> tuple[float, float]:
+    return stop.burst, stop.closure
+
+
+def _vowel(stop: LabelledStop) -> tuple[float, float]:
+    start = stop.burst + _SHORT_LAG_MS if np.isnan(stop.vowel) else stop.vowel
+    return max(start, stop.vowel_end - _LAST_OF_VOWEL_MS), stop.vowel_end
 
 
 def _read_examples(
@@ -139,15 +160,16 @@ def _read_examples(
         recording, mark = marks[index]
         # A start on the 10 ms grid gives the frames that the whole recording has.
         start = max(round(mark.burst - _BEFORE, 2), 0)
+        end = float(np.fmax(mark.burst, mark.vowel_end)) + _AFTER
         with open_audio(recording.audio, channel=channel) as audio:
-            samples = read_resampled(audio, start, mark.burst + _AFTER)
-        mark = Marked(mark.burst - start, mark.voicing_onset - start)
+            samples = read_resampled(audio, start, end)
+        mark = Marked(*(time - start for time in mark))
         (found,) = nearest_stops([mark], meter.measure(Samples(samples, SAMPLE_RATE)))
         if found is not None and found.burst is not None:
-            burst, onset = 1000 * mark.burst, 1000 * mark.voicing_onset
-            stop = LabelledStop(burst, vowel=onset, prevoiced=False)
+            burst, onset, closure, vowel_end = (1000 * time for time in mark)
+            stop = LabelledStop(burst, onset, closure, vowel_end, prevoiced=False)
             if onset < burst:
-                stop = LabelledStop(burst, prevoicing=onset, prevoiced=True)
+                stop = replace(stop, vowel=np.nan, prevoicing=onset, prevoiced=True)
             example = StopExample.of(samples, [stop], recording.speaker)
             yield example, 1000 * (mark.burst - found.burst)
 
@@ -164,14 +186,17 @@ def _adapt_boundary(
 
     Each error after is that of a machine which never heard the mark.
     """
-    examples = [e for e in examples if not np.isnan(times(e.stops[0])[1])]
+    lags = base.recipe.lags_ms
+    spans = np.diff([times(example.stops[0]) for example in examples]).ravel()
+    # A mark that is missing, or further off than the machine looks, teaches it nothing.
+    examples = [*compress(examples, abs(spans) <= max(map(abs, lags)))]
     if not examples:
         return base, np.empty((2, 0))
     anchors, marked = np.array([times(example.stops[0]) for example in examples]).T
     anchors = np.rint(anchors).astype(int)
     excerpts = (Excerpt(example.samples, model.representation) for example in examples)
     inputs = np.concatenate([*map(base.recipe.inputs, excerpts, anchors[:, None])])
-    if len(examples) < _MIN_OF_A_SIGN:
+    if len(examples) < MIN_OF_A_KIND:
         return base, np.tile(anchors + base.choose(base.decisions(inputs))[0] - marked, (2, 1))
 
     def extended(taught: Sequence[StopExample]) -> Boundary:
@@ -218,7 +243,7 @@ def _adapt_sign(
     def fit(taught: Array) -> Machine:
         return fit_machine(points[taught], prevoiced[taught], kernel=base.kernel, C=10)
 
-    if np.bincount(prevoiced[original], minlength=2).min() >= _MIN_OF_A_SIGN:
+    if np.bincount(prevoiced[original], minlength=2).min() >= MIN_OF_A_KIND:
         folds = assign_folds(tokens, _FOLDS, classes=prevoiced)
         for fold in range(_FOLDS):
             own[folds == fold] = fit(folds != fold).decision(points[folds == fold])

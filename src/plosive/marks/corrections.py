@@ -4,25 +4,25 @@ Marks are taken as they are, and the other columns are computed from them. Only 
 no mark yet is measured afresh, or on request one that nobody has checked.
 """
 
-import math
 import warnings
 from bisect import bisect_left
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from itertools import count
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from plosive._errors import PlosiveError
 from plosive._types import Array
+from plosive.io.problems import Tally
 from plosive.io.tiers import Tier
 from plosive.labels.tokens import Token
-from plosive.marks.marked import MarkedStop, State
+from plosive.marks.marked import SAME_STOP, Edges, MarkedStop, State
 from plosive.marks.tiers import Marks
 from plosive.measures.meter import StopMeter
-from plosive.measures.stop import Marked, Stop
+from plosive.measures.stop import Stop
 from plosive.speech.audio import Recording
 
 # How far outside its token's window a marked burst may lie, in seconds.
@@ -30,6 +30,13 @@ _MARGIN = 0.06
 # A detected burst this near a marked one, in seconds, is the same burst.
 _SAME_BURST = 0.015
 _NO_NUMBER = 0
+# How sure the search for a stop was. A second look at its marks cannot tell that as well.
+_CERTAINTY = ("confidence", "vot_error_ms", "closure_error_ms", "vowel_error_ms")
+# The columns that hang on each edge. The last is its error.
+_COLUMNS = {
+    "closure_start": ("closure_ms", "closure_voiced", "closure_error_ms"),
+    "vowel_end": ("vowel_ms", "vowel_error_ms"),
+}
 
 
 class Measured(NamedTuple):
@@ -86,15 +93,12 @@ def measure_marked(
         paired = _completed(meter, audio, tokens, paired, others, remeasure)
         stops = [stop for stop in paired if stop] + others
         entries = [(s, t) for s, t in zip(paired, tokens, strict=True) if s and t.chosen]
-        # A stop that a person added has a row wherever it lies.
-        entries += [(stop, None) for stop in others if stop.measured is None]
+        # What a person added or checked has a row wherever it lies.
+        strays = [s for s in others if s.is_checked or s.measured is None]
+        entries += [(stop, None) for stop in strays]
         entries.sort(key=lambda entry: entry[1].mark.start if entry[1] else entry[0].time)
-        if lost := sum(
-            s.measured is not None and s.start is None and _is_placed(s) for s in others
-        ):
-            message = f"{source}: no row for {lost} marked stops that are no token of the tier"
-            warnings.warn(message, stacklevel=1)
-    rows = meter.measure_marked(audio, [(_times(stop), token) for stop, token in entries])
+        _tell_left_out(source, tokens, paired, others)
+    rows = meter.measure_marked(audio, [(stop.marked, token) for stop, token in entries])
     described = [
         _described(stop, row, token) for (stop, token), row in zip(entries, rows, strict=True)
     ]
@@ -142,6 +146,23 @@ def _pair(
     return paired
 
 
+def _tell_left_out(
+    source: str,
+    tokens: Sequence[Token],
+    paired: Sequence[MarkedStop | None],
+    others: Sequence[MarkedStop],
+) -> None:
+    if lost := sum(
+        s.state == State.UNCHECKED and s.start is None and bool(s.marked) for s in others
+    ):
+        message = f"{source}: no row for {lost} marked stops that are no token of the tier"
+        warnings.warn(message, stacklevel=1)
+    pairs = zip(tokens, paired, strict=True)
+    if passed := Counter(t.label or "" for t, s in pairs if s and s.is_checked and not t.chosen):
+        subject = "checked stops have no row, since the options do not choose them"
+        warnings.warn(Tally(subject, passed), stacklevel=1)
+
+
 def _without(stops: Iterable[MarkedStop], taken: Iterable[MarkedStop | None]) -> list[MarkedStop]:
     numbers = {stop.number for stop in taken if stop}
     return [stop for stop in stops if stop.number not in numbers]
@@ -175,7 +196,7 @@ def _completed(
         if _is_near(row.burst, taken):
             row = replace(row, burst=None, voicing_onset=None, confidence=None)
         stop = _mark_of(row, tokens[index])
-        fresh[index] = replace(stop, number=old.number) if old else stop
+        fresh[index] = _in_place_of(old, stop) if old else stop
     fresh = dict(zip(fresh, _numbered(list(fresh.values()), everything), strict=True))
     return [fresh.get(index, stop) for index, stop in enumerate(paired)]
 
@@ -189,10 +210,26 @@ def _found_again(
         return list(stops)  # Every stop is to stay, so a burst that has no mark stays without.
     if any(stop.start is not None for stop in unchecked):
         raise PlosiveError(f"{source}: was measured along a tier; name it with --tier")
-    kept = _without(stops, unchecked)
-    taken = _bursts_of(kept)
+    taken = _bursts_of(_without(stops, unchecked))
     fresh = [_mark_of(row, None) for row in meter.measure(audio) if not _is_near(row.burst, taken)]
-    return sorted(kept + _numbered(fresh, kept), key=lambda stop: stop.time)
+    times = np.array([*(stop.time for stop in fresh), np.inf])
+    gone = []
+    for old in unchecked:
+        if abs(times[nearest := abs(times - old.time).argmin()] - old.time) <= SAME_STOP:
+            fresh[nearest], times[nearest] = _in_place_of(old, fresh[nearest]), np.inf
+        elif old.held or old.own_phone or old.own_word:
+            continue  # A person has seen to it, so it stays.
+        else:
+            gone.append(old)
+    kept = _without(stops, [*gone, *fresh])
+    return sorted(kept + _numbered(fresh, stops), key=lambda stop: stop.time)
+
+
+def _in_place_of(old: MarkedStop, new: MarkedStop) -> MarkedStop:
+    """A stop that is measured again is still the same stop."""
+    return replace(
+        new, number=old.number, held=old.held, own_phone=old.own_phone, own_word=old.own_word
+    )
 
 
 def _bursts_of(stops: Iterable[MarkedStop]) -> list[float]:
@@ -209,9 +246,8 @@ def _is_near(burst: float | None, taken: Sequence[float]) -> bool:
 
 
 def _numbered(fresh: Sequence[MarkedStop], old: Iterable[MarkedStop]) -> list[MarkedStop]:
-    """Give free numbers to those that have none, from the least confident up."""
-    used = {stop.number for stop in old}
-    numbers = (number for number in count(1) if number not in used)
+    """Give new numbers to those that have none, from the least confident up."""
+    numbers = count(1 + max((stop.number for stop in old), default=0))
     result = list(fresh)
     for index in sorted(
         range(len(fresh)), key=lambda i: (fresh[i].burst is None, fresh[i].confidence or 0)
@@ -224,16 +260,6 @@ def _numbered(fresh: Sequence[MarkedStop], old: Iterable[MarkedStop]) -> list[Ma
 # Between marks and rows
 
 
-def _is_placed(stop: MarkedStop) -> bool:
-    return stop.burst is not None and not stop.excluded
-
-
-def _times(stop: MarkedStop) -> Marked | None:
-    if not _is_placed(stop):
-        return None
-    return Marked(stop.time, math.nan if stop.voicing_onset is None else stop.voicing_onset)
-
-
 def _mark_of(row: Stop, token: Token | None) -> MarkedStop:
     burst, onset = row.burst, row.voicing_onset
     stop = MarkedStop(number=_NO_NUMBER, burst=burst, voicing_onset=onset, measured=(burst, onset))
@@ -242,23 +268,40 @@ def _mark_of(row: Stop, token: Token | None) -> MarkedStop:
 
 def _described(stop: MarkedStop, row: Stop, token: Token | None) -> MarkedStop:
     """The stop with what a list of all stops shows of it."""
-    if stop.confidence is None and row.confidence is not None:
-        stop = replace(stop, confidence=round(row.confidence, 4))
+    unknown = (key for key in (*_CERTAINTY, "lag_ms") if getattr(stop, key) is None)
+    changes: dict[str, Any] = {key: getattr(row, key) for key in unknown}
+    found = _edges_of(row)._asdict().items()
+    if new := {
+        e: t for e, t in found if getattr(stop.edges, e) is None and not stop.has_changed(e)
+    }:
+        changes["edges"] = stop.edges._replace(**new)
+        changes["measured_edges"] = stop.measured_edges._replace(**new)
+    stop = replace(stop, **changes)
     if not stop.note and not stop.excluded:
         stop = replace(stop, note=row.note)
     if token is None:
         return stop
-    start, end = token.mark.start, token.mark.end
-    return replace(
-        stop, phone=row.phone, word=row.word, speaker=token.speaker, start=start, end=end
-    )
+    mark = token.mark
+    label = None if mark.label in ("", row.phone, row.word) else mark.label
+    stop = replace(stop, start=mark.start, end=mark.end, label=label, speaker=token.speaker)
+    return replace(stop, phone=row.phone, word=row.word, take=row.take)
+
+
+def _edges_of(row: Stop) -> Edges:
+    def from_burst(*lengths_ms: float | None) -> float | None:
+        if row.burst is None or None in lengths_ms:
+            return None
+        return max(round(row.burst + sum(filter(None, lengths_ms)) / 1000, 7), 0.0)
+
+    closure = from_burst(row.closure_ms and -row.closure_ms)
+    return Edges(closure, from_burst(row.lag_ms, row.vowel_ms))
 
 
 def _with_state(row: Stop, stop: MarkedStop, token: Token | None, has_tier: bool) -> Stop:
     state, notes = stop.state, row.note.split("; ")
     if token is None:
         row = replace(row, phone=stop.phone, word=stop.word, speaker=stop.speaker)
-        row = replace(row, start=stop.start, end=stop.end)
+        row = replace(row, start=stop.start, end=stop.end, take=stop.take)
         if row.burst is None and stop.start is None:  # Nothing else would say where it is.
             row = replace(row, start=stop.time, end=stop.time)
         notes += ["no token of the tier"] * has_tier
@@ -269,6 +312,19 @@ def _with_state(row: Stop, stop: MarkedStop, token: Token | None, has_tier: bool
         notes = ["excluded"]
     elif state == State.CORRECTED:
         notes.insert(0, "corrected")
-    if state != State.UNCHECKED and row.burst is not None:
-        row = replace(row, confidence=1.0)
-    return replace(row, state=state.value, note="; ".join(filter(None, notes)))
+    changes: dict[str, Any] = {
+        "phone": stop.own_phone or row.phone,
+        "word": stop.own_word or row.word,
+    }
+    if state == State.UNCHECKED:
+        known = (key for key in _CERTAINTY if None not in (getattr(stop, key), getattr(row, key)))
+        changes |= {key: getattr(stop, key) for key in known}
+    elif row.burst is not None:
+        changes |= {"confidence": 1.0, "vot_error_ms": None if row.vot_ms is None else 0.0}
+        for edge, columns in _COLUMNS.items():
+            if stop.has_changed(edge) and getattr(stop.edges, edge) is None:
+                changes |= dict.fromkeys(columns)
+                notes.append(f"no {edge.partition('_')[0]}: none is marked")
+            elif stop.has_changed(edge) and getattr(row, columns[0]) is not None:
+                changes[columns[-1]] = 0.0
+    return replace(row, state=state.value, note="; ".join(filter(None, notes)), **changes)

@@ -5,6 +5,7 @@ grid = grid.save(grid.stop(3).move(0.456, 0.512), grid.stop(4).accept())
 """
 
 import hashlib
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -17,9 +18,10 @@ from plosive.io.text import read_bytes
 from plosive.io.textgrid import format_textgrid, parse_textgrid
 from plosive.io.tiers import MAX_ANNOTATION_BYTES, Annotation, rejoined
 from plosive.marks.marked import MarkedStop
-from plosive.marks.migration import made_from as made_from
 from plosive.marks.migration import presumed_recording
-from plosive.marks.tiers import RECORD_TIER, VOT_TIER, Marks, read_tiers, with_marks
+from plosive.marks.names import named, relabelled
+from plosive.marks.record import RECORD_TIER
+from plosive.marks.tiers import VOT_TIER, Marks, read_tiers, with_marks, without_marks
 
 
 class ChangedOnDisk(PlosiveError):
@@ -54,13 +56,20 @@ class MarkFile:
         except OSError:
             return False
 
-    def save(self, *changed: MarkedStop, remove: int | None = None) -> "MarkFile":
-        """Write the file atomically, with the user's tiers as they are.
+    def check_within(self, stop: MarkedStop) -> None:
+        """Raise if the file has no room for a stop's marks."""
+        if any(
+            (t or 0) > self.annotation.end for t in (stop.burst, stop.voicing_onset, *stop.edges)
+        ):
+            raise PlosiveError(f"{self.path}: a mark lies past the end of the recording")
+
+    def save(self, *changed: MarkedStop, remove: Collection[int] = ()) -> "MarkFile":
+        """Write the file atomically, with the user's tiers as they are but for new names.
 
         Args:
             changed: Each takes the place of the stop with its number, or is added. To undo a
                 change, save the stop as it was before.
-            remove: The number of a stop to forget, which undoes adding it.
+            remove: The numbers of stops to forget, which undoes adding them.
 
         Returns:
             The new version.
@@ -68,13 +77,16 @@ class MarkFile:
         Raises:
             ChangedOnDisk: If the file is no longer this version. Nothing is written then.
         """
-        end = self.annotation.end
-        if any(max(stop.burst or 0, stop.voicing_onset or 0) > end for stop in changed):
-            raise PlosiveError(f"{self.path}: a mark lies past the end of the recording")
-        by_number = {stop.number: stop for stop in (*self.stops, *changed) if stop.number != remove}
-        stops = tuple(sorted(by_number.values(), key=lambda stop: stop.time))
-        marks = self.marks._replace(stops=stops)
-        annotation = with_marks(self.annotation, marks)
+        for stop in changed:
+            self.check_within(stop)
+        by_number = {s.number: s for s in (*self.stops, *changed) if s.number not in remove}
+        theirs = without_marks(self.annotation)
+        stops = named(theirs, sorted(by_number.values(), key=lambda stop: stop.time))
+        renamed, stops = relabelled(theirs, stops)
+        if renamed != theirs:  # A word may have other stops.
+            stops = named(renamed, stops)
+        marks = self.marks._replace(stops=tuple(stops))
+        annotation = with_marks(renamed, marks)
         data = format_textgrid(annotation).encode(errors="backslashreplace")
         with atomically(self.path) as scratch:
             scratch.write_bytes(data)
@@ -84,10 +96,10 @@ class MarkFile:
         return replace(self, digest=digest, annotation=annotation, marks=marks)
 
 
-def read_marks(path: StrPath) -> MarkFile:
+def read_marks(path: StrPath, encoding: str | None = None) -> MarkFile:
     """Read a TextGrid that has our tiers. No audio is opened and no model is loaded."""
     data = read_bytes(path, limit=MAX_ANNOTATION_BYTES)
-    annotation = rejoined(parse_textgrid(data, str(path)))
+    annotation = rejoined(parse_textgrid(data, str(path), encoding))
     if (marks := read_tiers(annotation)) is None:
         raise PlosiveError(f"{path}: has no tier {VOT_TIER!r}, so plosive has not measured it")
     return MarkFile(Path(path), hashlib.sha256(data).hexdigest(), annotation, marks)

@@ -1,29 +1,34 @@
 """How the marks of a recording are spelled as tiers, which survive editing in Praat.
 
-    plosive-vot     an interval for each VOT, such as "pos #03" or "neg #07 ok"
-    plosive-burst   a point for each burst that has no VOT
-    plosive-record  JSON: the recording's fingerprint, then each stop as it was measured
+    plosive-vot        an interval for each VOT, such as "pos #03" or "neg #07 ok"
+    plosive-burst      a point for each burst that has no VOT
+    plosive-record     each stop as it was measured
+    plosive-closure    a point where each closure starts
+    plosive-vowel-end  a point where each vowel ends
 
-People edit the first two. Comparing those with the third tells what they changed.
+People edit all but the record. Comparing the others with it tells what they changed.
 """
 
-import json
 import math
 import re
-from collections.abc import Sequence
-from dataclasses import asdict, replace
-from typing import Any, NamedTuple
+from bisect import bisect_left
+from collections.abc import Container, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 from plosive._errors import PlosiveError
 from plosive.io.fingerprint import Fingerprint
 from plosive.io.text import quoted
 from plosive.io.tiers import Annotation, Mark, Tier, in_order, loosely
-from plosive.marks.marked import MarkedStop
-from plosive.marks.migration import presumed_record, upgraded
+from plosive.marks.marked import SAME_STOP, Edges, MarkedStop
+from plosive.marks.migration import Entry, presumed_record
+from plosive.marks.names import named
+from plosive.marks.record import RECORD_TIER, read_record, record_tier, recorded_fields, two_times
 
-VOT_TIER, BURST_TIER, RECORD_TIER = OUR_TIERS = ("plosive-vot", "plosive-burst", "plosive-record")
+VOT_TIER, BURST_TIER = "plosive-vot", "plosive-burst"
+EDGE_TIERS = {"closure_start": "plosive-closure", "vowel_end": "plosive-vowel-end"}
+OUR_TIERS = (VOT_TIER, BURST_TIER, RECORD_TIER, *EDGE_TIERS.values())
 
-_FORMAT = 2
 _LABEL = re.compile(
     r"""(?: (?P<pos>pos(?:itive)?\b|\+) | (?P<neg>neg(?:ative)?\b|prevoic\w*|[-−]) )? \s*
         (?: \#(?P<number>\d{1,9}) )? [\s,;:]*
@@ -31,11 +36,8 @@ _LABEL = re.compile(
         (?: \#(?P<late_number>\d{1,9}) )? \s* (?P<comment>.*)""",
     re.VERBOSE | re.IGNORECASE | re.DOTALL,
 )
-_NUMBERS = ("confidence", "start", "end")
-_TEXTS = ("phone", "word", "speaker", "note", "comment")
-# A mark whose number was erased belongs to a measured stop that is this near, in seconds.
-_SAME_STOP = 0.025
-_SHORTEST_RECORD = 1e-6
+# A VOT that is drawn this near to a bare burst, in seconds, takes its place.
+_SAME_BURST = 0.015
 
 
 class Marks(NamedTuple):
@@ -46,7 +48,7 @@ class Marks(NamedTuple):
 
 
 class _Drawn(NamedTuple):
-    """One interval or point of the two tiers that people edit."""
+    """One interval or point of the tiers of VOTs and bursts."""
 
     number: int | None
     burst: float
@@ -58,16 +60,16 @@ def read_tiers(annotation: Annotation) -> Marks | None:
     """The marks in our tiers, or None if the annotation has none of those tiers."""
     if annotation.find(VOT_TIER) is None and annotation.find(BURST_TIER) is None:
         return None
-    drawn = _drawn(annotation)
-    if (tier := annotation.find(RECORD_TIER)) is None:
-        entries = presumed_record(annotation, annotation.find(VOT_TIER), [m[:3] for m in drawn])
-        return Marks(_by_time(_compared(drawn, {entry["number"]: entry for entry in entries})))
+    vots, points = _drawn(annotation)
+    record, recording = annotation.find(RECORD_TIER), None
     try:
-        head, *entries = json.loads(f"[{','.join(m.label for m in tier.marks if m.label)}]")
-        if head["format"] > _FORMAT:
-            raise PlosiveError(f"{annotation.source}: written by a newer plosive; upgrade")
-        recording = _fingerprint(head["recording"]) if head["recording"] else None
-        stops = _compared(drawn, {int(entry["number"]): upgraded(entry) for entry in entries})
+        if record is None:
+            marks = [mark[:3] for mark in _distinct(vots, points, {v.number for v in vots})]
+            entries = presumed_record(annotation, annotation.find(VOT_TIER), marks)
+        else:
+            recording, entries = read_record(record, annotation.source)
+        by_number = {int(entry["number"]): entry for entry in entries}
+        stops = _compared(_distinct(vots, points, by_number), by_number)
     except PlosiveError:
         raise
     except (ValueError, TypeError, LookupError, OverflowError, RecursionError) as error:
@@ -75,7 +77,10 @@ def read_tiers(annotation: Annotation) -> Marks | None:
             f"{annotation.source}: the tier {RECORD_TIER!r} has been edited and cannot be read; "
             "undo that, or remove the tier to take the marks as they are"
         ) from error
-    return Marks(_by_time(stops), recording)
+    stops = _with_edges(annotation, _by_time(stops))
+    if record is None:
+        stops = [replace(stop, measured_edges=stop.edges) for stop in stops]
+    return Marks(tuple(named(without_marks(annotation), stops)), recording)
 
 
 def with_marks(annotation: Annotation, marks: Marks, *, numbered: bool = True) -> Annotation:
@@ -96,7 +101,8 @@ def with_marks(annotation: Annotation, marks: Marks, *, numbered: bool = True) -
     ours = (
         Tier(VOT_TIER, in_order(vots)),
         Tier(BURST_TIER, in_order(bursts), points=True),
-        _record_tier(stops, marks.recording, annotation.end),
+        record_tier(stops, marks.recording, annotation.end),
+        *(_edge_tier(stops, edge, digits) for edge in EDGE_TIERS),
     )
     return replace(annotation, tiers=without_marks(annotation).tiers + ours)
 
@@ -111,54 +117,13 @@ def _by_time(stops: Sequence[MarkedStop]) -> tuple[MarkedStop, ...]:
     return tuple(sorted(stops, key=lambda stop: stop.time))
 
 
-# The record
+# Comparing the marks with the record
 
 
-def _record_tier(stops: Sequence[MarkedStop], recording: Fingerprint | None, end: float) -> Tier:
-    """Each entry lies under its stop for people to see. Nothing is read from its position."""
-    head = {"format": _FORMAT, "recording": recording and asdict(recording)}
-    edges = [0.0]
-    for index, stop in enumerate(stops):
-        latest = end - _SHORTEST_RECORD * (len(stops) - index)
-        edges.append(min(max(stop.time, edges[-1] + _SHORTEST_RECORD), latest))
-    # ASCII with no bare backslash, so that Praat's conversions of trigraphs leave it alone.
-    labels = (json.dumps(e).replace("\\\\", "\\u005c") for e in [head, *map(_entry, stops)])
-    return Tier(RECORD_TIER, tuple(map(Mark, edges, [*edges[1:], end], labels)))
-
-
-def _entry(stop: MarkedStop) -> dict[str, Any]:
-    entry: dict[str, Any] = {"number": stop.number, "measured": stop.measured}
-    entry |= {key: getattr(stop, key) for key in (*_NUMBERS, *_TEXTS)}
-    # What the other tiers cannot show, because the stop has no mark in them.
-    if stop.excluded:
-        entry["excluded"] = (stop.burst, stop.voicing_onset)
-    elif stop.burst is None and stop.accepted:
-        entry["no_burst"] = 1
-    return {key: value for key, value in entry.items() if value not in (None, "")}
-
-
-def _fingerprint(saved: dict[str, Any]) -> Fingerprint:
-    passages = tuple((_finite(start), str(contour)) for start, contour in saved["passages"])
-    channel = None if saved["channel"] is None else int(saved["channel"])
-    return Fingerprint(str(saved["name"]), channel, _finite(saved["duration"]), passages)
-
-
-def _finite(value: Any) -> float:
-    if not math.isfinite(value):
-        raise ValueError(value)
-    return float(value)
-
-
-def _times(saved: Any) -> tuple[float | None, float | None]:
-    burst, onset = (None if time is None else _finite(time) for time in saved)
-    return burst, onset
-
-
-def _stop(number: int, entry: dict[str, Any], drawn: _Drawn | None) -> MarkedStop:
+def _stop(number: int, entry: Entry, drawn: _Drawn | None) -> MarkedStop:
     """A stop from its entry in the record, which may be empty, and its mark, if it has one."""
-    fields: dict[str, Any] = {key: _finite(entry[key]) for key in _NUMBERS if key in entry}
-    fields |= {key: str(entry[key]) for key in _TEXTS if entry.get(key)}
-    measured = _times(entry["measured"]) if "measured" in entry else None
+    fields = recorded_fields(entry)
+    measured = fields.get("measured")
     comment = drawn.label["comment"] if drawn else fields.get("comment")
     fields["comment"] = comment or str(entry.get("remark", ""))
     if drawn is not None:
@@ -166,16 +131,16 @@ def _stop(number: int, entry: dict[str, Any], drawn: _Drawn | None) -> MarkedSto
         fields |= {"burst": drawn.burst, "voicing_onset": drawn.voicing_onset}
         fields |= {"accepted": bool(label["ok"]), "excluded": bool(label["excluded"])}
         if label["none"]:
-            return MarkedStop(number=number, measured=measured, **fields).move(None)
+            return MarkedStop(number=number, **fields).move(None)
     elif "no_burst" in entry:
         fields["accepted"] = True
     elif "excluded" in entry or measured != (None, None):
-        burst, onset = _times(entry.get("excluded") or measured or (None, None))
+        burst, onset = two_times(entry.get("excluded") or measured or (None, None))
         fields |= {"burst": burst, "voicing_onset": onset, "excluded": True}
-    return MarkedStop(number=number, measured=measured, **fields)
+    return MarkedStop(number=number, **fields)
 
 
-def _compared(drawn: Sequence[_Drawn], entries: dict[int, dict[str, Any]]) -> list[MarkedStop]:
+def _compared(drawn: Sequence[_Drawn], entries: dict[int, Entry]) -> list[MarkedStop]:
     """Pair marks with entries by number, or else by time. A stop that lost its mark is excluded."""
     paired: dict[int, _Drawn] = {}
     strays = []
@@ -189,7 +154,7 @@ def _compared(drawn: Sequence[_Drawn], entries: dict[int, dict[str, Any]]) -> li
     last = max(entries, default=0)
     for mark in sorted(strays, key=lambda mark: mark.burst):
         distance, number = min(((_distance(mark, e), n) for n, e in free.items()), default=(1, 0))
-        if distance > _SAME_STOP:
+        if distance > SAME_STOP:
             number = last = last + 1
         free.pop(number, None)
         paired[number] = mark
@@ -199,7 +164,7 @@ def _compared(drawn: Sequence[_Drawn], entries: dict[int, dict[str, Any]]) -> li
     return stops + [_stop(number, entry, None) for number, entry in kept.items()]
 
 
-def _distance(mark: _Drawn, entry: dict[str, Any]) -> float:
+def _distance(mark: _Drawn, entry: Entry) -> float:
     """Seconds between a mark and what was measured, or else the window of a stop with no burst."""
     times = [t for t in entry.get("measured", ()) if t is not None]
     times = times or [entry[key] for key in ("start", "end") if key in entry]
@@ -209,23 +174,36 @@ def _distance(mark: _Drawn, entry: dict[str, Any]) -> float:
     return float(max(min(times) - max(own), min(own) - max(times), 0))
 
 
-# The two tiers that people edit
+# VOTs and bare bursts
 
 
-def _drawn(annotation: Annotation) -> list[_Drawn]:
+def _drawn(annotation: Annotation) -> tuple[list[_Drawn], list[_Drawn]]:
     vots = [
         _interval(mark, tier, annotation.source)
         for tier in annotation.named(VOT_TIER)
         for mark in tier.marks
         if tier.points or mark.label.strip()
     ]
-    # Someone who draws the VOT of a bare burst may well leave its point where it was.
-    covered = {round(vot.burst * 100) + step for vot in vots for step in (-1, 0, 1)}
-    return vots + [
+    return vots, [
         _Drawn(_number(label := _parsed(mark.label)), mark.start, None, label)
         for tier in annotation.named(BURST_TIER)
         for mark in tier.marks
-        if (tier.points or mark.label.strip()) and round(mark.start * 100) not in covered
+        if tier.points or mark.label.strip()
+    ]
+
+
+def _distinct(vots: list[_Drawn], points: list[_Drawn], known: Container[object]) -> list[_Drawn]:
+    """Someone who draws the VOT of a bare burst may well leave its point where it was.
+
+    A VOT that has a `known` number of its own is another stop, however near it lies.
+    """
+    bare = {point.number for point in points}
+    new = sorted(v.burst for v in vots if v.number in bare or not v.number or v.number not in known)
+    return vots + [
+        point
+        for point in points
+        if bisect_left(new, point.burst - _SAME_BURST)
+        == bisect_left(new, point.burst + _SAME_BURST)
     ]
 
 
@@ -251,3 +229,37 @@ def _parsed(label: str) -> re.Match[str]:
 def _number(label: re.Match[str]) -> int | None:
     digits = label["number"] or label["late_number"]
     return int(digits) if digits else None
+
+
+# Closures and the ends of vowels
+
+
+def _edge_tier(stops: Sequence[MarkedStop], edge: str, digits: int) -> Tier:
+    times = ((stop.number, getattr(stop.edges, edge)) for stop in stops)
+    points = (Mark(t, t, f"#{number:0{digits}}") for number, t in times if t is not None)
+    return Tier(EDGE_TIERS[edge], in_order(points), points=True)
+
+
+def _with_edges(annotation: Annotation, stops: Sequence[MarkedStop]) -> list[MarkedStop]:
+    """The stops, which are in order of time, with the edges that their points give."""
+    closures, vowel_ends = (_edge_times(annotation, stops, edge) for edge in Edges._fields)
+    drawn = (Edges(closures.get(stop.number), vowel_ends.get(stop.number)) for stop in stops)
+    return [s if e == s.edges else replace(s, edges=e) for s, e in zip(stops, drawn, strict=True)]
+
+
+def _edge_times(annotation: Annotation, stops: Sequence[MarkedStop], edge: str) -> dict[int, float]:
+    """By the number of a stop. A point with no number goes to the burst on its inner side."""
+    if (tier := annotation.find(EDGE_TIERS[edge])) is None:
+        return {stop.number: getattr(stop.edges, edge) for stop in stops}
+    if not tier.points:
+        raise PlosiveError(f"{annotation.source}: tier {tier.name!r} must hold points")
+    placed = [stop for stop in stops if stop.burst is not None and not stop.excluded]
+    bursts = [stop.time for stop in placed]
+    numbered: dict[int, float] = {}
+    added = {}
+    for mark in tier.marks:
+        if (number := _number(_parsed(mark.label))) is not None and number not in numbered:
+            numbered[number] = mark.start
+        elif 0 <= (at := bisect_left(bursts, mark.start) - (edge == "vowel_end")) < len(placed):
+            added[placed[at].number] = mark.start
+    return numbered | added

@@ -1,24 +1,23 @@
 """What a review asks of the models: to learn from checked stops, measure again, and tabulate."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from plosive._errors import PlosiveError
 from plosive._types import Progress
-from plosive.batch.marking import measure_again, table_lines
+from plosive.batch.marking import measure_grid, table_lines
 from plosive.batch.run import Runner
-from plosive.io.finding import AudioFile
-from plosive.io.model_file import write_model
+from plosive.io.model_file import read_model, write_model
 from plosive.io.outputs import claim
-from plosive.marks.files import MarkFile, read_marks
+from plosive.io.problems import Problems
+from plosive.marks.lessons import lessons
 from plosive.marks.marked import State
-from plosive.measures.stop import Marked
+from plosive.measures.model import KIND
 from plosive.review.corpus import Corpus
+from plosive.review.models import adapted_path, is_in_use, put_in_use
 from plosive.studies.options import MeasureOptions
-
-MODEL_NAME = "adapted.model"
 
 
 class Measuring:
@@ -27,87 +26,86 @@ class Measuring:
     Args:
         corpus: The recordings and their TextGrids.
         options: How the recordings are measured.
-        folder: Holds the TextGrids, and gets the adapted model.
         jobs: The number of processes that measure.
+
+    Attributes:
+        learned: The path and provenance of the folder's adapted model, and whether it is in use.
     """
 
-    def __init__(self, corpus: Corpus, options: MeasureOptions, folder: Path, jobs: int) -> None:
-        self.options = options
-        self.folder = folder
+    def __init__(self, corpus: Corpus, options: MeasureOptions, jobs: int) -> None:
         self.table: bytes | None = None
+        self.learned: dict[str, Any] | None = None
         self._corpus = corpus
+        self._options = options
         self._jobs = jobs
-        self._adapted: MeasureOptions | None = None
+        self._path = adapted_path(options, corpus.folder)
+        with suppress(PlosiveError):
+            self._read_learned()
 
     def learn(self, progress: Progress) -> dict[str, Any]:
         """Adapt the VOT model to the accepted and corrected stops, and save it in the folder."""
         # Fitting needs Numba, whose import would delay the page.
         from plosive.marks.adaptation import MarkedRecording, adapt
 
-        meter = self.options.meter()
-        output = claim(self._model_path(), inputs=meter.paths)
-        self._corpus.refresh()
-        recordings = [
-            MarkedRecording(recording.file.path, recording.speaker, _checked(recording.grid))
-            for recording in self._corpus.recordings
-        ]
-        model = adapt(recordings, meter=meter, channel=self.options.channel, progress=progress)
+        meter, problems = self._options.meter(), Problems()
+        output = claim(self._path, inputs=meter.paths)
+        self._catch_up()
+        recordings, usable = self._corpus.recordings, []
+        for own, marks in zip(recordings, lessons([r.grid.stops for r in recordings]), strict=True):
+            if marks:
+                with problems.catching():
+                    own.check_sound(own.grid)
+                    usable.append(MarkedRecording(own.file.path, own.speaker, marks))
+        left_out = problems.take()
+        try:
+            model = adapt(usable, meter=meter, channel=self._options.channel, progress=progress)
+        except PlosiveError as error:
+            raise PlosiveError(". ".join([*left_out, str(error)])) from error
         write_model(output, model.to_file())
-        self._adapted = replace(self.options, model=output.path)
-        return {
-            "tokens": model.provenance["tokens"],
-            "before": model.provenance["onsets_within_5_ms_before"],
-            "after": model.provenance["onsets_within_5_ms_held_out"],
-            "path": str(output),
-        }
+        self._read_learned()
+        return {"problems": left_out}
 
     def remeasure(self, progress: Progress) -> dict[str, Any]:
         """Measure the unchecked stops again with the adapted model."""
-        if self._adapted is None:
+        if self.learned is None:
             raise PlosiveError("Adapt the model first.")
-        self._corpus.refresh()
+        self._catch_up()
         runner = Runner(jobs=self._jobs, progress=progress)
-        done = measure_unchecked(self._corpus, self._adapted, runner)
-        return {"recordings": done, "problems": runner.problems.take()}
+        measure_unchecked(self._corpus, replace(self._options, model=self._path), runner)
+        self._read_learned()
+        return {"problems": runner.problems.take()}
 
     def tabulate(self, progress: Progress) -> dict[str, Any]:
         """Make `table`, the CSV that `plosive measure --annotations` gives."""
+        self._catch_up()
         grids = {recording.file: recording.grid for recording in self._corpus.recordings}
         runner = Runner(jobs=self._jobs, progress=progress)
-        text = "".join(table_lines(self.options, grids, runner))
+        text = "".join(table_lines(self._options, grids, runner))
         self.table = text.encode(errors="backslashreplace")
         return {"problems": runner.problems.take()}
 
-    def _model_path(self) -> Path:
-        """A review that was started with the last adapted model keeps that one."""
-        path, given = self.folder / MODEL_NAME, self.options.model
-        is_given = given is not None and path.exists() and path.samefile(given)
-        return path.with_stem(f"{path.stem}-again") if is_given else path
+    def _catch_up(self) -> None:
+        self._corpus.flush()
+        self._corpus.refresh()
+
+    def _read_learned(self) -> None:
+        provenance = read_model(self._path, KIND, lambda file: dict(file.provenance))
+        in_use = is_in_use(self._path, self._corpus.folder)
+        self.learned = provenance | {"path": str(self._path), "in_use": in_use}
 
 
-def measure_unchecked(corpus: Corpus, options: MeasureOptions, runner: Runner) -> int:
-    """Measure the unchecked stops again, and return in how many recordings that was saved."""
+def measure_unchecked(corpus: Corpus, options: MeasureOptions, runner: Runner) -> None:
+    """Measure the unchecked stops again. The model is the folder's from now on."""
+    options.meter()  # One that cannot be read must not become that.
+    if options.model is not None:
+        put_in_use(options.model, corpus.folder)
     due = {
-        replace(recording.file, labels=recording.grid.path): index
-        for index, recording in enumerate(corpus.recordings)
+        replace(recording.file, labels=recording.grid.path): recording
+        for recording in corpus.recordings
         if not recording.grid.stops or any(s.state == State.UNCHECKED for s in recording.grid.stops)
     }
-    done = 0
-    for file, grid in runner.run(partial(_measured_again, options), list(due)):
+    for file, grid in runner.run(
+        partial(measure_grid, replace(options, remeasure=True)), list(due)
+    ):
         with runner.problems.catching():
-            corpus.replace(due[file], grid)
-            done += 1
-    return done
-
-
-def _checked(grid: MarkFile) -> list[Marked]:
-    return [
-        Marked(stop.time, stop.voicing_onset)
-        for stop in grid.stops
-        if stop.state in (State.ACCEPTED, State.CORRECTED) and stop.voicing_onset is not None
-    ]
-
-
-def _measured_again(options: MeasureOptions, file: AudioFile) -> MarkFile:
-    assert file.labels is not None
-    return measure_again(options, file, read_marks(file.labels))
+            due[file].save(grid)

@@ -1,12 +1,16 @@
 """The JSON that the page and the server exchange. `page/tokens.js` has the page's side."""
 
 import math
+from collections import defaultdict
 from typing import Any
 
-from plosive.marks.marked import MarkedStop, State
-from plosive.review.corpus import Change, Corpus, Key, Recording, Version
+from plosive.review.decisions import Aspect
+from plosive.review.recording import Change, Recording
+
+MALFORMED = (ValueError, LookupError, TypeError, OverflowError, RecursionError)
 
 _MAX_NUMBER = 10**9 - 1
+_MARKS = ("burst", "onset", "closure", "vowelEnd", "state")
 
 
 def recording_json(recording: Recording) -> dict[str, Any]:
@@ -18,46 +22,52 @@ def recording_json(recording: Recording) -> dict[str, Any]:
     }
 
 
-def token_json(corpus: Corpus, key: Key, stop: MarkedStop | None) -> dict[str, Any]:
-    """A stop as the page shows it. None stands for one that is no longer in its TextGrid."""
+def token_json(recording: Recording, number: int) -> dict[str, Any]:
+    """A stop as the page shows it. One that is no longer in its TextGrid has no marks."""
+    stop = recording.stops.get(number)
+    token: dict[str, Any] = {"recording": recording.index, "number": number}
+    token |= zip(_MARKS, Aspect.MARKS.of(stop), strict=True)
     if stop is None:
-        return key._asdict() | Version()._asdict()
-    return {
-        "recording": key.recording,
-        "number": key.number,
-        "burst": stop.burst,
-        "onset": stop.voicing_onset,
-        "state": stop.state,
+        return token
+    return token | {
+        "held": stop.held,
+        "word": stop.own_word or stop.word,
+        "phone": stop.own_phone or stop.phone,
+        "speaker": stop.speaker or recording.speaker,
         "time": stop.time,
-        "measured": stop.measured,
+        "window": None if stop.start is None else (stop.start, stop.end),
+        "isAdded": stop.measured is None,
+        "measured": (*(stop.measured or (None, None)), *stop.measured_edges),
+        "errors": (stop.vot_error_ms, stop.closure_error_ms, stop.vowel_error_ms),
+        "lag": stop.lag_ms,
         "confidence": stop.confidence,
-        "phone": stop.phone,
-        "word": stop.word,
-        "speaker": stop.speaker or corpus.recordings[key.recording].speaker,
+        "take": stop.take,
+        "turn": recording.turn_of(number),
         "note": stop.note,
         "comment": stop.comment,
     }
 
 
-def parse_sync(body: Any, recordings: int) -> tuple[int, list[Change]]:
-    """The revision that a page has, and its changes. Raises ValueError if they are malformed."""
-    try:
-        changes = [
-            Change(
-                Key(_whole(c["recording"], 0, recordings - 1), _whole(c["number"], 0, _MAX_NUMBER)),
-                [_version(version) for version in c["seen"]],
-                _version(c["to"]),
-            )
-            for c in body["changes"]
-        ]
-        return _whole(body["since"], 0, math.inf), changes
-    except (LookupError, TypeError, OverflowError) as error:
-        raise ValueError(error) from error
+def parse_sync(body: Any, recordings: int) -> tuple[int, dict[int, list[Change]]]:
+    """The revision that a page has, and its changes by recording.
+
+    Like `parse_undone`, it raises one of `MALFORMED` if the body is.
+    """
+    changes = defaultdict(list)
+    for fields in body["changes"]:
+        (recording, number), aspect = _key(fields, recordings), Aspect(fields["aspect"])
+        seen, to = [*map(aspect.parsed, fields["seen"])], aspect.parsed(fields["to"])
+        changes[recording].append(Change(number, aspect, seen, to, bool(fields.get("alone"))))
+    return _whole(body["since"], 0, math.inf), changes
 
 
-def _version(fields: Any) -> Version:
-    burst, onset = (None if fields[k] is None else float(fields[k]) for k in ("burst", "onset"))
-    return Version(burst, onset, None if fields["state"] is None else State(fields["state"]))
+def parse_undone(body: Any, recordings: int) -> tuple[bool, list[tuple[int, int]]]:
+    """Whether to restore the decisions on some stops or to give them up, and which stops."""
+    return bool(body["restore"]), [_key(fields, recordings) for fields in body["tokens"]]
+
+
+def _key(fields: Any, recordings: int) -> tuple[int, int]:
+    return _whole(fields["recording"], 0, recordings - 1), _whole(fields["number"], 0, _MAX_NUMBER)
 
 
 def _whole(value: Any, low: int, high: float) -> int:

@@ -1,10 +1,10 @@
 """What the page can ask of the server."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
@@ -14,10 +14,12 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
 from plosive._errors import PlosiveError
-from plosive.review.corpus import Change, Corpus, Key, Recording
+from plosive.marks.lessons import MIN_TOKENS
+from plosive.review.corpus import Corpus
 from plosive.review.excerpts import Sounds, tiers_between
 from plosive.review.measuring import Measuring
-from plosive.review.messages import parse_sync, recording_json, token_json
+from plosive.review.messages import MALFORMED, parse_sync, parse_undone, recording_json, token_json
+from plosive.review.recording import Change, Recording
 from plosive.review.tasks import Tasks
 
 _PAGE = Path(__file__).with_name("page")
@@ -31,6 +33,8 @@ _MEDIA_TYPES = {
 _RATES = ("16000", "48000")
 _LONGEST_EXCERPT = 30
 _MOST_BYTES = 4 << 20
+
+Parsed = TypeVar("Parsed")
 
 
 class Routes:
@@ -46,7 +50,7 @@ class Routes:
         self._corpus = corpus
         self._measuring = measuring
         self._problems = problems
-        self._sounds = Sounds(measuring.options.channel)
+        self._sounds = Sounds(corpus)
         self._tasks = Tasks(
             {
                 "learn": measuring.learn,
@@ -63,6 +67,7 @@ class Routes:
             Route("/{name}", self._file),
             Route("/api/corpus", self._whole_corpus),
             Route("/api/sync", self._sync, methods=["POST"]),
+            Route("/api/undone", self._undone, methods=["POST"]),
             Route("/api/samples/{recording:int}", self._samples),
             Route("/api/tiers/{recording:int}", self._tiers),
             Route("/api/tasks/{name}", self._start_task, methods=["POST"]),
@@ -80,52 +85,77 @@ class Routes:
         return Response(path.read_bytes(), media_type=_MEDIA_TYPES[path.suffix])
 
     def _whole_corpus(self, request: Request) -> Response:
-        corpus = self._corpus
-        status = self._status()
-        tokens = [
-            token_json(corpus, Key(index, stop.number), stop)
-            for index, recording in enumerate(corpus.recordings)
-            for stop in recording.grid.stops
-        ]
+        recordings, status = self._corpus.recordings, self._status()
         return _json(
             **status,
-            tokens=tokens,
-            recordings=[recording_json(recording) for recording in corpus.recordings],
-            folder=str(self._measuring.folder),
+            tokens=[token_json(own, number) for own in recordings for number in list(own.stops)],
+            recordings=[recording_json(recording) for recording in recordings],
+            folder=str(self._corpus.folder),
+            fewestToLearn=MIN_TOKENS,
         )
 
     async def _sync(self, request: Request) -> Response:
+        since, changes = await self._parsed(request, parse_sync)
+        return await run_in_threadpool(self._save_and_report, since, changes)
+
+    def _save_and_report(self, since: int, changes: Mapping[int, Sequence[Change]]) -> Response:
+        corpus = self._corpus
+        if not changes:  # A save must not wait for a look at every file.
+            corpus.refresh()
+        refused = [
+            {"recording": index, "number": change.number, "aspect": change.aspect, "message": cause}
+            for index, own in changes.items()
+            for change, cause in corpus.decide(corpus.recordings[index], own)
+        ]
+        status = self._status()
+        asked = ((index, change.number) for index, own in changes.items() for change in own)
+        keys = dict.fromkeys([*corpus.changed_since(since), *asked])
+        tokens = [token_json(corpus.recordings[index], number) for index, number in keys]
+        return _json(**status, tokens=tokens, refused=refused)
+
+    async def _undone(self, request: Request) -> Response:
+        restore, keys = await self._parsed(request, parse_undone)
+        corpus = self._corpus
+        for index, number in keys:
+            await run_in_threadpool(
+                corpus.settle_undone, corpus.recordings[index], number, restore=restore
+            )
+        return _json()
+
+    async def _parsed(self, request: Request, parse: Callable[[Any, int], Parsed]) -> Parsed:
         body = bytearray()
         async for chunk in request.stream():
             body += chunk
             if len(body) > _MOST_BYTES:
                 raise HTTPException(413)
         try:
-            since, changes = parse_sync(json.loads(body), len(self._corpus.recordings))
-        except (ValueError, RecursionError) as error:
+            return parse(json.loads(body), len(self._corpus.recordings))
+        except MALFORMED as error:
             raise HTTPException(400, "The changes are malformed.") from error
-        return await run_in_threadpool(self._save_and_report, since, changes)
-
-    def _save_and_report(self, since: int, changes: Sequence[Change]) -> Response:
-        corpus = self._corpus
-        if not changes:  # A save must not wait for a look at every file.
-            corpus.refresh()
-        refused = corpus.save(changes)
-        status = self._status()
-        stops = corpus.stops([*corpus.changed_since(since), *(change.key for change in changes)])
-        return _json(
-            **status,
-            tokens=[token_json(corpus, key, stop) for key, stop in stops.items()],
-            refused=[key._asdict() | {"message": cause} for key, cause in refused.items()],
-        )
 
     def _status(self) -> dict[str, Any]:
         """Taken before the stops are read, so that a change in between is sent again, not lost."""
-        unreadable = (recording.problem for recording in self._corpus.recordings)
+        recordings = self._corpus.recordings
+        # A task that is seen to be done has made all its changes, and so has a write.
+        tasks = {name: asdict(status) for name, status in self._tasks.statuses.items()}
+        unwritten = [recording for recording in recordings if recording.unwritten]
+        stuck = [recording.write_problem for recording in unwritten if recording.write_problem]
+        unreadable = [recording.read_problem for recording in recordings if recording.read_problem]
+        problems = [*self._problems, *stuck, *unreadable, *self._sounds.problems.copy().values()]
         return {
-            "tasks": {name: asdict(status) for name, status in self._tasks.statuses.items()},
+            "tasks": tasks,
+            "learned": self._measuring.learned,
             "revision": self._corpus.revision,
-            "problems": [*self._problems, *filter(None, unreadable)],
+            "isWriting": bool(unwritten),
+            "stuck": next(iter(stuck), None),
+            "undone": [
+                {"recording": recording.index, "number": number}
+                for recording in recordings
+                if recording.undone
+                for number in sorted({number for number, _ in recording.undone.copy()})
+            ],
+            "editions": {own.index: own.edition for own in recordings if own.edition},
+            "problems": list(dict.fromkeys(problems)),
         }
 
     def _samples(self, request: Request) -> Response:

@@ -37,8 +37,10 @@ class Tasks:
         self._busy = threading.Lock()
 
     def start(self, name: str) -> int:
-        """Start a task, and return the number of its run."""
+        """Start a task unless it is running, and return the number of its run."""
         if not self._busy.acquire(blocking=False):
+            if self.statuses[name].running:
+                return self.statuses[name].run
             raise PlosiveError("Learning or measuring is under way. Try again when it is done.")
         status = self.statuses[name] = Status(self.statuses[name].run + 1, running=True)
         threading.Thread(target=self._run, args=(self._work[name], status), daemon=True).start()

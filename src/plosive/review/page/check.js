@@ -1,12 +1,21 @@
 // The view in which tokens are checked one at a time.
 
-import { clamp } from "./drawing.js";
-import { byId, showAlert } from "./elements.js";
-import { guessBurst, guessPrevoicing, guessVoicing } from "./guesses.js";
+import { byId } from "./elements.js";
+import { showHeading, showMeasures } from "./heading.js";
+import { Marking } from "./marking.js";
+import { ask, clearAlert, hint, showAlert } from "./notices.js";
 import { play, stop } from "./sound.js";
 import { Stage } from "./stage.js";
-import { checked, marksOf, timeOf, tokensOf } from "./tokens.js";
-import { nameOf, number, votText } from "./wording.js";
+import {
+  confirmed,
+  EDGES,
+  fieldsOf,
+  inTime,
+  isAsMeasured,
+  takesOf,
+  timeOf,
+  tokensOf,
+} from "./tokens.js";
 
 const [NUDGE, LONG_NUDGE] = [0.001, 0.005];
 const PREFETCHED = 3;
@@ -15,8 +24,7 @@ const [TOKEN_SOUND, CONTEXT_SOUND] = [
   [0.1, 0.25],
   [1, 1],
 ];
-// A burst is sought within this share of the view from the pointer, or these seconds of the middle.
-const [NEAR_POINTER, NEAR_MIDDLE] = [0.01, 0.06];
+const EXCLUDED = "It is excluded. U brings it back.";
 
 export class Check {
   name = "Check";
@@ -24,15 +32,40 @@ export class Check {
   token = null;
   #app;
   #stage;
+  #marking;
   #visited = [];
-  #gesture = null;
 
   constructor(app) {
     this.#app = app;
     this.#stage = new Stage({
-      onDrag: (marks) => this.#showVot(marks),
-      onMove: ({ burst, onset }) => this.#move(burst, onset),
-      onClick: (time) => this.#click(time),
+      limit: (name, time) => this.#marking.limit(this.token, name, time),
+      onDrag: (marks) => this.token && showMeasures(this.token, marks),
+      onMove: (changes) => this.#marking.move(this.token, changes),
+      onOverruled: () => {
+        showAlert(
+          "save",
+          "Your drag was dropped:",
+          "the token was changed meanwhile. You now see that version.",
+        );
+      },
+      onNeighbour: (token) => this.open(token),
+    });
+    this.#marking = new Marking(app.store, this.#stage);
+    const listen = (id, action) => byId(id).addEventListener("click", action);
+    for (const name of EDGES) {
+      listen(
+        `${name}-toggle`,
+        this.#changing((token) => this.#marking.toggle(token, name)),
+      );
+    }
+    listen("rename", () => this.#rename());
+    listen(
+      "bring-back",
+      this.#deciding((token) => this.#bringBack(token)),
+    );
+    app.store.on("outside", (changes) => {
+      const isShown = ({ token, aspect }) => token === this.token && aspect === "marks";
+      if (changes.some(isShown)) this.#stage.lookAgain();
     });
     this.restart();
   }
@@ -42,32 +75,51 @@ export class Check {
   }
 
   get keys() {
-    const stage = this.#stage;
-    // Nothing is decided about a token that the user cannot see yet.
-    const seen = (action) => (event) => stage.excerpt && this.token && action(event);
-    const once = (action) => seen((event) => event.repeat || action());
-    const nudge = (name, sign) =>
-      seen((e) => this.#nudge(name, sign * (e.shiftKey ? LONG_NUDGE : NUDGE)));
+    const [stage, marking] = [this.#stage, this.#marking];
+    const drawn = (action) => (event) => stage.excerpt && this.token && action(event);
+    const once = (action) => drawn((event) => event.repeat || action());
     const shown = (action) => () => this.token && action();
+    const nudges = (name, ...keys) => {
+      const nudge = (sign) =>
+        drawn(({ shiftKey }) => {
+          if (this.token.state === "excluded") return hint(EXCLUDED);
+          marking.nudge(this.token, name, sign * (shiftKey ? LONG_NUDGE : NUDGE));
+        });
+      return { [keys[0]]: nudge(-1), [keys[1]]: nudge(1) };
+    };
     return {
       Decide: [
-        ["Accept and go on", { Enter: once(() => this.#decide(checked(this.token))) }],
-        ["No burst", { n: once(() => this.#decide(checked(this.token, null, null))) }],
-        ["Exclude", { x: once(() => this.#decide({ ...marksOf(this.token), state: "excluded" })) }],
+        ["Accept and go on", { Enter: this.#deciding((token) => this.#accept(token)) }],
+        ["No burst", { n: this.#changing((token) => this.#sayNoBurst(token)) }],
+        [
+          "Exclude, bring back",
+          {
+            x: this.#deciding((token) => this.#decide(token, { state: "excluded" })),
+            u: this.#deciding((token) => this.#bringBack(token)),
+          },
+        ],
         ["Go back", { Backspace: () => this.#back() }],
         ["Previous, next", { ArrowUp: () => this.#step(-1), ArrowDown: () => this.#step(1) }],
       ],
-      "Mark (with Shift, 5 ms)": [
-        ["Burst by 1 ms", { d: nudge("burst", -1), f: nudge("burst", 1) }, "burst"],
+      "Mark (1 ms; with Shift, 5)": [
+        ["Burst", nudges("burst", "d", "f"), "burst"],
+        ["Voicing", nudges("onset", "ArrowLeft", "ArrowRight"), "voicing"],
+        ["Closure", nudges("closure", "q", "w"), "closure"],
+        ["End of the vowel", nudges("vowelEnd", "e", "r"), "vowel"],
+        ["Prevoiced or not", { p: this.#changing((token) => marking.togglePrevoicing(token)) }],
+        ["VOT or none", { v: this.#changing((token) => marking.toggle(token, "onset")) }],
         [
-          "Voicing by 1 ms",
-          { ArrowLeft: nudge("onset", -1), ArrowRight: nudge("onset", 1) },
-          "voicing",
+          "Give it marks",
+          { m: this.#changing((t) => (t.state ? marking.giveMarks(t) : this.#add(t))) },
         ],
-        ["Prevoiced or not", { p: once(() => this.#togglePrevoicing()) }],
-        ["VOT or none", { v: once(() => this.#toggleVot()) }],
-        ["Give it marks", { m: once(() => this.#giveMarks(this.token)) }],
-        ["Add a missed stop", { a: once(() => this.#add()) }],
+        [
+          "Add a stop, remove",
+          {
+            a: this.#deciding(drawn((token) => this.#add(token))),
+            Delete: this.#deciding((token) => this.#remove(token)),
+          },
+        ],
+        ["Rename", { F2: () => this.#rename() }],
       ],
       "Listen and look": [
         [
@@ -77,12 +129,12 @@ export class Check {
         [
           "Zoom out, in, reset",
           {
-            "-": seen(() => stage.zoom(1.5)),
-            "+": seen(() => stage.zoom(1 / 1.5)),
-            0: seen(() => stage.resetZoom()),
+            "-": drawn(() => stage.zoom(1.5)),
+            "+": drawn(() => stage.zoom(1 / 1.5)),
+            0: drawn(() => stage.resetZoom()),
           },
         ],
-        ["Pan", { ",": seen(() => stage.pan(-0.25)), ".": seen(() => stage.pan(0.25)) }],
+        ["Pan", { ",": drawn(() => stage.pan(-0.25)), ".": drawn(() => stage.pan(0.25)) }],
         [
           "Stop before, after",
           { j: shown(() => this.#stepInTime(-1)), k: shown(() => this.#stepInTime(1)) },
@@ -103,169 +155,136 @@ export class Check {
     this.#goTo(token);
   }
 
+  enter() {
+    this.#stage.lookAgain();
+  }
+
   redraw() {
     this.#stage.redraw();
   }
 
   /** Undoing the addition of a token, or erasing it in Praat, leaves nothing to show. */
   prepare() {
-    if (this.token && !this.token.state && this.token.number > 0) this.#back(true);
+    if (this.token && !isThere(this.token)) this.#back(true);
   }
 
   render() {
     const { token } = this;
+    const { queue } = this.#app;
     if (this.#stage.token === token) {
       this.#stage.redrawMarks();
     } else {
       this.#stage.show(token);
-      this.#stage.prefetch(this.#app.queue.due(token, PREFETCHED));
+      this.#stage.prefetch(queue.due(token, PREFETCHED));
     }
-    const { tokens } = this.#app.queue;
-    const place = tokens.indexOf(token) + 1;
-    const where = token.state && `#${token.number} at ${timeOf(token).toFixed(3)} s`;
-    const texts = {
-      word: nameOf(token),
-      phone: token.phone ?? "",
-      state: token.state ?? "",
-      source: [`Speaker ${token.speaker}`, token.recording.name, where].filter(Boolean).join(" · "),
-      confidence: token.confidence?.toFixed(2) ?? "–",
-      note: noteOn(token),
-      position: place
-        ? `${number(place)} of ${number(tokens.length)}${token.state ? ", least confident first" : ""}`
-        : "",
-    };
-    for (const [id, text] of Object.entries(texts)) byId(id).textContent = text;
-    byId("state").dataset.state = token.state;
-    byId("note").title = texts.note;
-    this.#showVot(token);
+    showHeading(token, queue, {
+      open: (take) => this.open(take),
+      keepOnly: this.#deciding(() => this.#keepOnly(token)),
+    });
   }
 
-  #showVot(marks) {
-    byId("vot").textContent = this.token?.state ? votText(marks) : "–";
+  /** The handler of an act on the token, which the user must have had time to see. */
+  #deciding(action) {
+    const guarded = this.#stage.dwell.guard(() => action(this.token));
+    return (event) => this.token && this.#stage.token === this.token && guarded(event);
+  }
+
+  /** Likewise for a change of its marks, which needs its sound and must not bring it back. */
+  #changing(action) {
+    return this.#deciding((token) => {
+      if (token.state === "excluded") hint(EXCLUDED);
+      else if (this.#stage.excerpt) action(token);
+    });
   }
 
   #goTo(token) {
     stop();
+    hint();
     this.token = token ?? null;
-    this.#gesture = null;
+    this.#marking.endGesture();
     this.#app.render();
   }
 
   #back(mustLeave = false) {
-    const isThere = (token) => token !== this.token && (token.state || token.number === 0);
-    this.#visited = this.#visited.slice(0, this.#visited.findLastIndex(isThere) + 1);
+    const isOther = (token) => token !== this.token && isThere(token);
+    this.#visited = this.#visited.slice(0, this.#visited.findLastIndex(isOther) + 1);
     const { queue } = this.#app;
     const token =
       this.#visited.pop() ??
-      (this.token ? queue.beside(this.token, -1) : queue.tokens.findLast(isThere));
+      (this.token ? queue.beside(this.token, -1) : queue.tokens.findLast(isOther));
     if (token || mustLeave) this.#goTo(token ?? queue.due(null, 1)[0]);
   }
 
   #step(step) {
-    const token = this.#app.queue.beside(this.token, step);
+    const token = this.token && this.#app.queue.beside(this.token, step);
     if (token) this.open(token);
   }
 
   #stepInTime(step) {
-    const tokens = tokensOf(this.token.recording).sort((a, b) => timeOf(a) - timeOf(b));
+    const tokens = inTime(tokensOf(this.token.recording));
     const token = tokens[tokens.indexOf(this.token) + step];
     if (token) this.open(token);
   }
 
-  #decide(marks) {
-    const { token } = this;
-    if (token.state) this.#edit(token, marks);
-    const { queue } = this.#app;
-    // An added token has no place in the queue, so the way goes on from where it was added.
+  #accept(token) {
+    if (token.state === "excluded") this.#decide(token, {});
+    else if (this.#stage.excerpt || !token.state) this.#decide(token, confirmed(token));
+    else hint("It cannot be seen, so it cannot be accepted. X excludes it, and ↓ passes it over.");
+  }
+
+  #sayNoBurst(token) {
+    if (token.isAdded && token.state) hint("You added this stop. Delete removes it.");
+    else this.#decide(token, confirmed(token, { burst: null, onset: null }));
+  }
+
+  #decide(token, fields) {
+    const { queue, store } = this.#app;
+    if (token.state) store.edit([[token, fields]], { token });
+    // From a token outside the queue, the way goes on from where the user left that.
     const from = [...this.#visited, token].findLast((other) => queue.tokens.includes(other));
     const isDue = from !== token && from?.state === "unchecked";
     this.open(isDue ? from : queue.due(from, 1)[0]);
   }
 
-  #edit(token, marks, gesture) {
-    this.#app.progress.noteChecked(token);
-    this.#app.store.edit([[token, marks]], gesture);
+  #bringBack(token) {
+    if (token.state === "excluded") this.#app.store.edit([[token, broughtBack(token)]], { token });
   }
 
-  #move(burst, onset, { token = this.token, gesture } = {}) {
-    // Tenths of a millisecond are as fine as the table shows. A mark that stays is not rounded.
-    const tidy = (time, old) =>
-      time === null || time === old
-        ? time
-        : clamp(Math.round(time * 1e4) / 1e4, 0, token.recording.duration);
-    this.#edit(token, checked(token, tidy(burst, token.burst), tidy(onset, token.onset)), gesture);
+  #keepOnly(token) {
+    const own = token.state === "excluded" ? broughtBack(token) : {};
+    const edits = takesOf(token).map((take) => [
+      take,
+      take === token ? own : { state: "excluded" },
+    ]);
+    this.#app.store.edit(edits, { token });
   }
 
-  #nudge(name, seconds) {
-    const { token } = this;
-    if (token[name] === null)
-      return token.burst === null ? this.#giveMarks(token) : this.#toggleVot();
-    if (this.#gesture?.name !== name) this.#gesture = { name };
-    const { burst, onset } = { ...token, [name]: token[name] + seconds };
-    this.#move(burst, onset, { gesture: this.#gesture });
-    this.#stage.reveal(token[name]);
-  }
-
-  /** plosive's own onset if it lies on the wanted side of the burst, or else a guess. */
-  #setOnset(isPrevoiced) {
-    const { burst, measured } = this.token;
-    if (burst === null) return;
-    const own = measured?.[1] ?? null;
-    const guess = isPrevoiced ? guessPrevoicing : guessVoicing;
-    this.#move(
-      burst,
-      own !== null && own < burst === isPrevoiced ? own : guess(this.#stage.excerpt, burst),
-    );
-    this.#stage.reveal(this.token.onset);
-  }
-
-  #togglePrevoicing() {
-    const { burst, onset } = this.token;
-    this.#setOnset(onset === null || onset >= burst);
-  }
-
-  #toggleVot() {
-    if (this.token.onset === null) this.#setOnset(false);
-    else this.#move(this.token.burst, null);
-  }
-
-  /** Put both marks on the burst at `time`, or else on the likeliest that has no marks yet. */
-  #giveMarks(token, time = this.#stage.pointedTime) {
-    if (token.number === 0) return this.#add(time);
-    const { excerpt, span, neighbours } = this.#stage;
-    const middle = (span.from + span.to) / 2;
-    // A token is sought where it was expected, and a new one anywhere in view.
-    const [centre, reach] =
-      time === null
-        ? [middle, token.state ? NEAR_MIDDLE : middle - span.from]
-        : [time, NEAR_POINTER * (span.to - span.from)];
-    const [from, to] = [centre - reach, centre + reach].map((end) =>
-      clamp(end, 0, token.recording.duration),
-    );
-    const others = [...neighbours, this.token].filter(
-      (other) => other !== token && other.burst !== null,
-    );
-    const burst = guessBurst(excerpt, from, to, time === null ? others : []);
-    this.#move(burst, guessVoicing(excerpt, burst), { token });
-  }
-
-  #add(time = this.#stage.pointedTime) {
-    const token = this.#app.store.newToken(this.token.recording, timeOf(this.token));
-    this.#giveMarks(token, time);
+  #add(beside) {
+    const token = this.#marking.add(beside);
+    if (!token) return;
+    this.#app.queue.insert(token, beside);
     this.open(token);
   }
 
-  /** A click opens the neighbour there, or places a mark that the token lacks. */
-  #click(time) {
-    const { span, neighbours } = this.#stage;
-    const slack = 0.005 * (span.to - span.from);
-    const neighbour = neighbours.find(({ burst, onset }) => {
-      const ends = [burst, onset ?? burst];
-      return time > Math.min(...ends) - slack && time < Math.max(...ends) + slack;
-    });
-    if (neighbour) this.open(neighbour);
-    else if (this.token.burst === null) this.#giveMarks(this.token, time);
-    else if (this.token.onset === null) this.#move(this.token.burst, time);
+  #remove(token) {
+    if (!token.isAdded) hint("Only a stop that you added can be removed. X excludes this one.");
+    else this.#app.store.edit([[token, fieldsOf("marks", [])]], { token });
+  }
+
+  async #rename() {
+    const { token } = this;
+    if (!token?.state) return;
+    const { word, phone } = byId("naming").querySelector("form").elements;
+    const old = [token.word ?? "", token.phone ?? ""];
+    [word.value, phone.value] = old;
+    const asked = ask(byId("naming"));
+    word.select();
+    if (await asked) {
+      const typed = [word, phone].filter(({ value }, n) => value.trim() && value !== old[n]);
+      const names = typed.map(({ name, value }) => [name, value.trim().normalize()]);
+      this.#app.store.edit([[token, Object.fromEntries(names)]], { token });
+    }
+    this.#stage.lookAgain();
   }
 
   #boost() {
@@ -280,24 +299,19 @@ export class Check {
   }
 }
 
+const isThere = (token) => token.state || token.number === 0;
+
+/** Whether it had been accepted before it was excluded is not known. */
+const broughtBack = (token) => ({ state: isAsMeasured(token) ? "unchecked" : "corrected" });
+
 /** Play a token with some seconds before and after its marks, or around other `times`. */
 export function playToken(
   token,
   [before, after] = TOKEN_SOUND,
   times = [timeOf(token), token.onset ?? timeOf(token)],
 ) {
+  clearAlert("sound");
   return play(token.recording, Math.min(...times) - before, Math.max(...times) + after).catch(
-    (error) => showAlert("The sound cannot be played:", error.message),
+    (error) => showAlert("sound", "The sound cannot be played:", error.message),
   );
-}
-
-function noteOn(token) {
-  if (!token.state) return "No stop was found in this recording. Click on a burst to add one.";
-  const notes = [token.note, token.comment];
-  if (token.state === "corrected") {
-    const [burst, onset] = token.measured ?? [];
-    notes[0] = token.measured ? `plosive measured ${votText({ burst, onset })}` : "added by you";
-  }
-  if (token.burst === null) notes.push("click on the burst, or press M, to give it marks");
-  return notes.filter(Boolean).join(" · ");
 }

@@ -7,7 +7,8 @@ import { peakAmplitude, RATE } from "./sound.js";
 import { BINS, spectrogram } from "./spectrogram.js";
 import { STATES } from "./tokens.js";
 
-const COLOURS = ["panel", "paper", "ink", "muted", "rule", "hover", "burst", "voicing", ...STATES];
+const MARK_COLOURS = ["burst", "voicing", "closure", "vowel"];
+const COLOURS = ["panel", "paper", "ink", "muted", "rule", "hover", ...MARK_COLOURS, ...STATES];
 // Spectra closer than this, in seconds, add no detail under a window of 5 ms.
 const FINEST_STEP = 0.0004;
 const FEWEST_COLUMNS = 200;
@@ -48,6 +49,12 @@ export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 export const xOf = (time, span, box) =>
   box.x + (box.width * (time - span.from)) / (span.to - span.from);
 
+/** The part of `box` between two times. */
+export function between(from, to, span, box) {
+  const [left, right] = [from, to].map((time) => xOf(time, span, box));
+  return { ...box, x: Math.min(left, right), width: Math.abs(right - left) };
+}
+
 /** At most `most` round values from `low` to `high`, and the decimals that they need. */
 export function ticks(low, high, most) {
   const least = (high - low) / Math.max(most, 1);
@@ -72,20 +79,26 @@ export function line(context, colour, [x1, y1, x2, y2], { width = 1, dash = [] }
   context.setLineDash([]);
 }
 
-/** Write one line, centred on `y`. Text wider than `room` pixels is cut short. */
+/** Write one line, centred on `y`. Text wider than `room` pixels loses its middle. */
 export function write(context, text, x, y, options = {}) {
-  const { colour = theme.muted, align = "center", size = 0.85, weight = 400, room } = options;
-  context.font = `${weight} ${size * theme.rem}px ${theme.font}`;
+  const { colour = theme.muted, align = "center", room } = options;
   context.fillStyle = colour;
   context.textAlign = align;
   context.textBaseline = "middle";
-  const letters = [...text.slice(0, 200)];
+  // Names often differ only at their ends, as in participant_001.
+  const letters = text.length > 200 ? [...text.slice(0, 100), ...text.slice(-100)] : [...text];
   let shown = letters.join("");
-  while (shown && context.measureText(shown).width > room) {
-    letters.pop();
-    shown = letters.length > 0 ? `${letters.join("")}…` : "";
+  while (widthOf(context, shown, options) > room && shown) {
+    letters.splice((letters.length - 1) >> 1, 1);
+    shown = letters.length > 0 ? letters.toSpliced(letters.length >> 1, 0, "…").join("") : "";
   }
   context.fillText(shown, x, y);
+}
+
+/** The width of a text in pixels. The context keeps the font. */
+export function widthOf(context, text, { size = 0.85, weight = 400 }) {
+  context.font = `${weight} ${size * theme.rem}px ${theme.font}`;
+  return context.measureText(text).width;
 }
 
 export function shade(context, colour, opacity, { x, y, width, height }) {

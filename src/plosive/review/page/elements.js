@@ -23,9 +23,15 @@ export function markCurrent(parent, index) {
   }
 }
 
-/** Show a failure above the view, until the user closes it. */
-export function showAlert(title, text) {
-  byId("alert-title").textContent = title;
-  byId("alert-text").textContent = text;
-  byId("alert").hidden = false;
+/** A user's text, whose direction of writing does not disturb what is around it. */
+export const bdi = (text, attributes = {}) => element("bdi", attributes, text);
+
+/** Several such texts, from left to right. */
+export const joined = (texts, separator) =>
+  texts.flatMap((text, n) => (n > 0 ? [separator, bdi(text)] : [bdi(text)]));
+
+/** A path, whose folders, stem and extension stay in order in any script. */
+export function pathOf(path) {
+  const parts = path.split(/(\/|\.[^./]*$)/).map((part, n) => (n % 2 ? part : bdi(part)));
+  return element("span", { dir: "ltr" }, ...parts);
 }

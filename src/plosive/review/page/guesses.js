@@ -25,7 +25,10 @@ function contour(excerpt, from, length, band) {
   });
 }
 
-/** Where the high frequencies rise most above all that came just before, away from `taken` marks. */
+/**
+ * Where the high frequencies rise most above all that came just before, away from `taken` marks.
+ * Null if there is no such place.
+ */
 export function guessBurst(excerpt, from, to, taken) {
   const isTaken = (time) =>
     taken.some(
@@ -41,7 +44,8 @@ export function guessBurst(excerpt, from, to, taken) {
     const before = Math.max(floor, ...levels.slice(ms, ms + LONGEST_PERIOD - 2));
     return levels[ms + LONGEST_PERIOD + 1] - before;
   });
-  return from + rises.indexOf(Math.max(...rises)) * STEP;
+  const most = Math.max(...rises);
+  return most === -Infinity ? null : from + rises.indexOf(most) * STEP;
 }
 
 /** Where the low frequencies come near the level of the vowel after a burst. */

@@ -11,10 +11,12 @@ const CAPS = {
   ArrowLeft: "←",
   ArrowRight: "→",
   ArrowUp: "↑",
+  Delete: "Del",
   Escape: "Esc",
 };
-// The same keys without Shift, or with it.
-const ALIASES = { "=": "+", _: "-" };
+// The same keys without Shift, or with it, on an American or a French keyboard.
+const ALIASES = { "=": "+", _: "-", ";": ".", ":": "/" };
+const POSITIONS = { Comma: ",", Period: ".", Slash: "/" };
 
 let actions = {};
 
@@ -47,16 +49,22 @@ function keyRow([label, keys, style = ""]) {
   return element("li", {}, name, ...caps);
 }
 
-/** The name of the key in our tables. On a Cyrillic or Greek keyboard, letters go by position. */
+/**
+ * The name of the key in our tables. A key goes by what it types or else by its position, as do
+ * the letters of a Russian keyboard and the digits of a French one.
+ */
 function nameOf({ key, code }) {
   if (key.length > 1) return key;
-  const isForeign = key > "~" && code.startsWith("Key");
-  return isForeign ? code.at(-1).toLowerCase() : (ALIASES[key] ?? key.toLowerCase());
+  const typed = ALIASES[key] ?? key.toLowerCase();
+  if (Object.hasOwn(actions, typed)) return typed;
+  const isByPosition = code.startsWith("Digit") || (code.startsWith("Key") && key > "~");
+  return isByPosition ? code.at(-1).toLowerCase() : key > "~" && POSITIONS[code];
 }
 
 function press(event) {
   const { target } = event;
   let key = nameOf(event);
+  if (document.querySelector("dialog[open]")) return;
   if (target.matches("select")) {
     if (key !== "Enter" && key !== "Escape") return;
     event.preventDefault();
@@ -83,5 +91,6 @@ addEventListener("keydown", () => {
 });
 addEventListener("change", ({ target }) => usesPointer && target.blur());
 addEventListener("click", ({ target }) => {
+  if (target.closest("dialog")) return;
   if (usesPointer || target.closest("nav")) target.closest("button, summary")?.blur();
 });

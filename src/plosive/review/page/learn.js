@@ -1,32 +1,36 @@
 // The view in which the model learns from the checked tokens, and measures the others again.
 
-import { byId, element, showAlert } from "./elements.js";
+import { byId, element } from "./elements.js";
+import { ask } from "./notices.js";
 import { runTask } from "./tasks.js";
-import { tally } from "./tokens.js";
-import { count, number, percent } from "./wording.js";
+import { isChecked, tally } from "./tokens.js";
+import { count, isolated, number, percent } from "./wording.js";
+
+// The keys of a model's provenance, less "_before" or "_held_out", and what they count.
+const SHARES = {
+  onsets_within_5_ms: "Voicing onsets within 5 ms",
+  closures_within_10_ms: "Closures within 10 ms",
+  vowel_ends_within_10_ms: "Ends of vowels within 10 ms",
+};
 
 export class Learn {
   name = "Learn";
   section = byId("learn");
   isEmpty = false;
+  // What happens here cannot be undone, so no single key starts it.
+  keys = {};
   #app;
 
   constructor(app) {
     this.#app = app;
     byId("learn-start").addEventListener("click", () =>
-      runTask(app.store, "learn", "Nothing was learned:"),
+      runTask(app.store, "learn", {
+        failure: "Nothing was learned:",
+        partial: "Learning left out some recordings:",
+      }),
     );
     byId("remeasure-start").addEventListener("click", () => this.#remeasure());
     app.store.on("status", () => this.section.hidden || this.render());
-  }
-
-  get keys() {
-    return {
-      Learn: [
-        ["Adapt the model", { l: () => byId("learn-start").click() }],
-        ["Measure again", { m: () => byId("remeasure-start").click() }],
-      ],
-    };
   }
 
   restart() {}
@@ -34,35 +38,35 @@ export class Learn {
   redraw() {}
 
   render() {
-    const { tokens, tasks } = this.#app.store;
-    const isBusy = Object.values(tasks).some((task) => task.running);
-    const teaches = (t) => (t.state === "accepted" || t.state === "corrected") && t.onset !== null;
-    const supply = tokens.filter(teaches).length;
+    const { tokens, tasks, learned, isBusy, fewestToLearn } = this.#app.store;
+    const supply = tokens.filter((token) => isChecked(token) && token.onset !== null).length;
+    const lacking = fewestToLearn - supply;
+    const needs =
+      lacking > 0 ? `It needs ${fewestToLearn}, so check ${lacking} more, and it` : "It";
     byId("learn-supply").textContent =
-      `You have checked ${count(supply, "token")} with a VOT. It learns well from 50 to 100.`;
-    byId("learn-start").disabled = isBusy || supply === 0;
+      `You have checked ${count(supply, "token")} with a VOT. ${needs} learns well from 50 to 100.`;
+    byId("learn-start").disabled = isBusy || lacking > 0;
     showProgress(byId("learn-progress"), tasks.learn);
-
-    const learned = tasks.learn.result;
     byId("learn-result").hidden = !learned;
     if (learned) showAgreement(learned);
 
     const { unchecked } = tally(tokens);
-    const again = tasks.remeasure.result;
-    let status = learned
-      ? `The adapted model can measure the ${count(unchecked, "unchecked token")} again.`
-      : "Adapt the model first.";
-    if (again)
-      status = `The unchecked tokens of ${count(again.recordings, "recording")} were measured again.`;
+    let status = `The adapted model can measure the ${count(unchecked, "unchecked token")} again.`;
+    if (!learned) status = "Adapt the model first.";
+    else if (tasks.remeasure.running) status = "The adapted model is measuring them.";
+    else if (learned.in_use)
+      status = "They were measured again with this model, and new recordings will be too.";
     byId("remeasure-status").textContent = status;
     byId("remeasure-start").disabled = isBusy || !learned || unchecked === 0;
     showProgress(byId("remeasure-progress"), tasks.remeasure);
   }
 
   async #remeasure() {
-    const result = await runTask(this.#app.store, "remeasure", "Measuring stopped:");
-    if (result?.problems.length)
-      showAlert("Some recordings were left as they are:", result.problems.join(" "));
+    const titles = {
+      failure: "Measuring stopped:",
+      partial: "Some recordings were left as they are:",
+    };
+    if (await ask(byId("remeasuring"))) runTask(this.#app.store, "remeasure", titles);
   }
 }
 
@@ -73,17 +77,18 @@ function showProgress(box, { running, stage, done, total }) {
   box.replaceChildren(element("progress", total > 0 ? { value: done, max: total } : {}), steps);
 }
 
-function showAgreement({ before, after, tokens, path }) {
-  const cells = [before, after].map((share) => element("td", {}, percent(share)));
-  const row = element(
-    "tr",
-    {},
-    element("th", { scope: "row" }, "Voicing onsets within 5 ms"),
-    ...cells,
-  );
-  byId("agreement").replaceChildren(row);
-  const verdict =
-    after > before ? "" : "That is no better, so measuring again is unlikely to help. ";
+function showAgreement(learned) {
+  const shares = Object.entries(SHARES)
+    .map(([key, label]) => [label, learned[`${key}_before`], learned[`${key}_held_out`]])
+    .filter(([, before]) => before !== undefined);
+  const rows = shares.map(([label, ...both]) => {
+    const cells = both.map((share) => element("td", {}, percent(share)));
+    return element("tr", {}, element("th", { scope: "row" }, label), ...cells);
+  });
+  byId("agreement").replaceChildren(...rows);
+  const isBetter = shares.some(([, before, after]) => after > before);
+  const verdict = isBetter ? "" : "That is no better, so measuring again is unlikely to help. ";
+  const use = `For other recordings, use --model ${isolated(learned.path)}`;
   byId("learn-verdict").textContent =
-    `${verdict}It learned from ${count(tokens, "token")}. For other recordings, use --model ${path}`;
+    `${verdict}It learned from ${count(learned.tokens ?? 0, "token")}. ${use}`;
 }

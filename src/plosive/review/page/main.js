@@ -2,13 +2,18 @@
 //
 // A view has a `name`, a `section`, `keys` and `isEmpty`. `render` brings it up to date, `redraw`
 // paints its canvases afresh, and `restart` follows a change of the filters. A view may also
-// `prepare`, which chooses what it will show before anything asks whether it is empty.
+// `prepare`, which chooses what it will show before anything asks whether it is empty, and
+// `enter` tells it that the user has just come to it.
 
+import { readAddress, writeAddress } from "./address.js";
 import { Check } from "./check.js";
 import { readTheme } from "./drawing.js";
-import { button, byId, element, markCurrent, showAlert } from "./elements.js";
+import { isSingle } from "./dwell.js";
+import { button, byId, element, markCurrent } from "./elements.js";
+import { explainEmpty } from "./empty.js";
 import { useKeys } from "./keys.js";
 import { Learn } from "./learn.js";
+import { clearAlert, hint, showAlert } from "./notices.js";
 import { Overview } from "./overview.js";
 import { Progress } from "./progress.js";
 import { NO_STOP, Queue } from "./queue.js";
@@ -16,13 +21,16 @@ import { get } from "./server.js";
 import { Sheet } from "./sheet.js";
 import { Store } from "./store.js";
 import { runTask } from "./tasks.js";
-import { tally } from "./tokens.js";
-import { count, nameOf, number, percent } from "./wording.js";
+import { watchUndone } from "./undone.js";
+import { nameOf, percent } from "./wording.js";
 
 class App {
   #view;
   #previousView;
   #isRenderDue = false;
+  // As of the last status.
+  #hadProblems = false;
+  #stuck = null;
 
   constructor(store) {
     this.store = store;
@@ -36,12 +44,13 @@ class App {
     this.overview = new Overview(this);
     this.views = [this.check, this.sheet, this.overview, new Learn(this)];
     byId("tabs").append(...this.views.map((view) => button({}, () => this.show(view), view.name)));
-    byId("download").addEventListener("click", () => this.#download());
-    byId("blanks").addEventListener("click", () => this.#showBlanks());
-    byId("alert-close").addEventListener("click", () => this.#escape());
+    byId("download").addEventListener("click", (event) => isSingle(event) && this.#download());
+    byId("blanks").addEventListener("click", () => this.showBlanks());
+    byId("alert-close").addEventListener("click", () => clearAlert());
 
     store.on("edit", () => this.render());
-    store.on("status", () => this.#renderStatus());
+    store.on("status", (status) => this.#renderStatus(status));
+    store.on("edition", () => this.#repaint());
     store.on("refused", (refused) => this.#reportRefused(refused));
     store.on("outside", () => {
       this.queue.refresh();
@@ -50,11 +59,18 @@ class App {
     });
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.#repaint());
     addEventListener("resize", readTheme);
-    this.show(this.check);
+    addEventListener("popstate", () => this.#followAddress());
+    watchUndone(store);
+    this.#followAddress();
+    this.#renderStatus();
   }
 
   show(view) {
-    if (view !== this.#view) this.#previousView = this.#view;
+    if (view !== this.#view) {
+      this.#previousView = this.#view;
+      view.enter?.();
+      hint();
+    }
     this.#view = view;
     // Tokens that were added since the last view take their place in the queue.
     if (view !== this.check) this.queue.refresh();
@@ -78,11 +94,30 @@ class App {
       for (const other of this.views) other.section.hidden = other !== view || view.isEmpty;
       byId("preview").hidden = this.overview.section.hidden;
       byId("empty").hidden = !view.isEmpty;
-      if (view.isEmpty) this.#explainEmpty();
+      if (view.isEmpty) explainEmpty(this);
       else view.render();
       this.progress.render();
+      this.#keepAddress();
       this.#isRenderDue = false;
     });
+  }
+
+  #keepAddress() {
+    const token = this.#view === this.check && this.check.token;
+    const place = { view: this.#view.name.toLowerCase(), ...this.queue.filters };
+    writeAddress(place, token?.state && `${token.recording.index}.${token.number}`);
+  }
+
+  #followAddress() {
+    const { view, token = "", ...filters } = readAddress();
+    const differs = ([name, value]) => value !== (filters[name] ?? "");
+    if (Object.entries(this.queue.filters).some(differs)) this.queue.filterBy(filters);
+    const [recording, number] = token.split(".").map(Number);
+    const named = this.store.recordings[recording]?.tokens.get(number);
+    if (named?.state) this.check.open(named);
+    this.show(this.views.find(({ name }) => name.toLowerCase() === view) ?? this.check);
+    // An address that names what is not there is mended in place, so that Back can pass it.
+    history.replaceState(null, "", "#");
   }
 
   #commonKeys() {
@@ -94,28 +129,29 @@ class App {
       ],
       ["View", { ...Object.fromEntries(views), Escape: () => this.#escape() }],
       ["Filter", { "/": () => byId("filters").querySelector(":enabled").focus() }],
-      ["Download the table", { t: () => byId("download").click() }],
+      ["Download the table", { t: (event) => isSingle(event) && byId("download").click() }],
       ["Light or dark", { i: () => this.#invert() }],
     ];
   }
 
-  #showBlanks() {
+  showBlanks() {
     this.queue.filterBy({ kind: NO_STOP });
     this.show(this.check);
   }
 
   #escape() {
-    if (byId("alert").hidden) this.show(this.#previousView ?? this.#view);
-    byId("alert").hidden = true;
+    if (!clearAlert()) this.show(this.#previousView ?? this.#view);
   }
 
-  /** Show the tokens that an undo or a redo has changed. */
-  #revisit(tokens) {
-    if (tokens.length > 1 || (tokens.length === 1 && this.#view === this.sheet)) {
-      this.sheet.showAgain(tokens);
+  /** Show where the step was made that has just been undone or redone. */
+  #revisit(step) {
+    if (step?.changes.length === 0) {
+      hint("That change was refused or overwritten, so there is nothing of it to undo.");
+    } else if (step?.sheet) {
+      this.sheet.deal(step.sheet);
       this.show(this.sheet);
-    } else if (tokens[0]?.state) {
-      this.open(tokens[0]);
+    } else if (step?.token.state) {
+      this.open(step.token);
     }
   }
 
@@ -125,26 +161,37 @@ class App {
       refused.length > 1
         ? `${refused.length} changes were`
         : `Your change to “${nameOf(token)}” was`;
-    showAlert(`${what} not saved:`, message);
-    if (this.#view === this.check && token.state) this.check.open(token);
+    showAlert("save", `${what} not saved:`, message);
+    if (this.#view === this.check && token.state) {
+      this.check.open(token);
+      this.check.enter();
+    }
     this.render();
   }
 
-  #renderStatus() {
+  #renderStatus({ wasSaved } = {}) {
+    const { stuck, problems, isBusy } = this.store;
+    if (wasSaved) clearAlert("save");
+    if (problems.length === 0 && this.#hadProblems) clearAlert("task");
+    this.#hadProblems = problems.length > 0;
+    if (!stuck) clearAlert("stuck");
+    else if (stuck !== this.#stuck) {
+      showAlert("stuck", "Your changes are kept, but not yet in their TextGrid:", stuck);
+    }
+    this.#stuck = stuck;
     this.progress.renderStatus();
     const { running, done, total } = this.store.tasks.table;
-    byId("download").disabled = running;
+    byId("download").disabled = isBusy;
     byId("download").textContent = running
       ? `Measuring… ${percent(done / (total || 1))}`
       : "Download the table";
   }
 
   async #download() {
-    const result = await runTask(this.store, "table", "There is no table:");
-    if (!result) return;
-    element("a", { href: "api/table", download: "stops.csv" }).click();
-    if (result.problems.length > 0)
-      showAlert("The table lacks some recordings:", result.problems.join(" "));
+    const titles = { failure: "There is no table:", partial: "The table lacks some recordings:" };
+    if (await runTask(this.store, "table", titles)) {
+      element("a", { href: "api/table", download: "stops.csv" }).click();
+    }
   }
 
   #invert() {
@@ -158,50 +205,6 @@ class App {
     readTheme();
     for (const view of this.views) view.redraw();
     this.render();
-  }
-
-  #explainEmpty() {
-    const { queue, store } = this;
-    const counts = tally(queue.tokens);
-    const { blanks } = queue;
-    const action = (label, run) => button({ class: "button" }, run, label);
-    const actions = [];
-    let [title, text] = [
-      "Every token is checked",
-      `${number(counts.accepted)} accepted, ${number(counts.corrected)} corrected and ${number(counts.excluded)} excluded.`,
-    ];
-    if (queue.filters.kind === NO_STOP && queue.tokens.length > 0) {
-      [title, text] = ["Nothing more to show", "Each stop that you added is among the tokens now."];
-    } else if (queue.isFiltered && queue.tokens.length === 0) {
-      [title, text] = ["No token passes these filters", ""];
-    } else if (store.tokens.length === 0) {
-      [title, text] = [
-        "No stops were found",
-        "You can add them yourself, or start again with --remeasure and a lower --threshold.",
-      ];
-    } else if (counts.unchecked > 0) {
-      [title, text] = [
-        `${count(counts.unchecked, "token")} to go`,
-        "They are left to be checked one at a time.",
-      ];
-      actions.push(action("Check them", () => this.open(queue.due(null, 1)[0])));
-    } else if (queue.isFiltered) {
-      title = "These tokens are all checked";
-    } else {
-      actions.push(action("Download the table", () => byId("download").click()));
-      actions.push(action("Look for outliers", () => this.show(this.overview)));
-    }
-    if (queue.isFiltered) {
-      actions.push(action("Clear the filters", () => queue.filterBy({})));
-    } else if (blanks.length > 0) {
-      actions.push(
-        action(`See ${count(blanks.length, "recording")} with no stop`, () => this.#showBlanks()),
-      );
-    }
-    actions[0]?.classList.add("primary");
-    byId("empty-title").textContent = title;
-    byId("empty-text").textContent = text;
-    byId("empty-actions").replaceChildren(...actions);
   }
 }
 

@@ -1,7 +1,18 @@
 // The view of every token as a dot: VOT across, and a row for each phone or speaker.
 
 import { playToken } from "./check.js";
-import { clipped, line, prepare, shade, theme, ticks, write, xOf } from "./drawing.js";
+import {
+  clamp,
+  clipped,
+  line,
+  prepare,
+  shade,
+  theme,
+  ticks,
+  widthOf,
+  write,
+  xOf,
+} from "./drawing.js";
 import { button, byId, element, markCurrent } from "./elements.js";
 import { naturally } from "./queue.js";
 import { drawTile } from "./tile.js";
@@ -10,6 +21,9 @@ import { number, signed } from "./wording.js";
 
 const GROUPINGS = ["phone", "speaker"];
 const GRIP_PIXELS = 10;
+const NAME_STYLE = { align: "left", size: 1, weight: 550 };
+
+const hasVot = (token) => token.onset !== null && token.state !== "excluded";
 
 /** Two numbers from -0.5 to 0.5 that spread dots evenly, and are always the same for a token. */
 function jitter({ recording, number }) {
@@ -55,12 +69,16 @@ export class Overview {
     const chosen = (action) => () => this.#chosen && action(this.#chosen);
     const along = (step) => () => this.#walk(0, (place) => place + step);
     const across = (step) => () => this.#walk(step, () => 0);
-    const longest = (_, tokens) => tokens.findLastIndex((token) => token.onset !== null);
+    const shortest = (_, tokens) => tokens.findIndex(hasVot);
+    const longest = (_, tokens) => tokens.findLastIndex(hasVot);
     return {
       "Choose a dot": [
         ["Row above, below", { ArrowUp: across(-1), ArrowDown: across(1) }],
         ["Shorter, longer VOT", { ArrowLeft: along(-1), ArrowRight: along(1) }],
-        ["Shortest, longest", { s: across(0), l: () => this.#walk(0, longest) }],
+        [
+          "Shortest, longest",
+          { s: () => this.#walk(0, shortest), l: () => this.#walk(0, longest) },
+        ],
         ["Open it", { Enter: chosen((token) => this.#app.open(token)) }],
         ["Play it", { " ": chosen((token) => playToken(token)) }],
         [
@@ -134,7 +152,10 @@ export class Overview {
 
   #layOut(width, height) {
     const { rem } = theme;
-    const plot = { x: 11 * rem, y: 0.6 * rem, width: width - 18 * rem, height: height - 3 * rem };
+    const context = this.#canvas.getContext("2d");
+    const widest = Math.max(...this.#rows.map(({ name }) => widthOf(context, name, NAME_STYLE)));
+    const x = 5 * rem + clamp(widest + 1, 2 * rem, width / 4);
+    const plot = { x, y: 0.6 * rem, width: width - x - 7 * rem, height: height - 3 * rem };
     const lane = { x: width - 5 * rem, width: 4 * rem };
     return { plot, lane, rowHeight: Math.max(plot.height / this.#rows.length, 2 * rem) };
   }
@@ -154,13 +175,7 @@ export class Overview {
     const { rem } = theme;
     const middle = box.y + box.height / 2;
     const spread = Math.min(0.7 * box.height, 16 * rem);
-    write(context, name, rem, middle, {
-      align: "left",
-      colour: theme.ink,
-      size: 1,
-      weight: 550,
-      room: 6 * rem,
-    });
+    write(context, name, rem, middle, { ...NAME_STYLE, colour: theme.ink, room: plot.x - 5 * rem });
     write(context, number(tokens.length), plot.x - 0.8 * rem, middle, { align: "right" });
     for (const token of tokens) {
       const [across, down] = jitter(token);
@@ -170,7 +185,7 @@ export class Overview {
           : xOf(votOf(token), span, plot);
       this.#dots.push({ token, x, y: middle + down * spread });
     }
-    const vots = tokens.filter((t) => t.onset !== null && t.state !== "excluded").map(votOf);
+    const vots = tokens.filter(hasVot).map(votOf);
     if (vots.length === 0) return;
     const x = xOf((vots[(vots.length - 1) >> 1] + vots[vots.length >> 1]) / 2, span, plot);
     line(context, theme.ink, [x, middle - 0.6 * spread, x, middle + 0.6 * spread], { width: 2 });

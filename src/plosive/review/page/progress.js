@@ -2,28 +2,17 @@
 
 import { byId, element } from "./elements.js";
 import { STATES, tally } from "./tokens.js";
-import { count, number, percent } from "./wording.js";
+import { count, isolated, number, percent } from "./wording.js";
 
 const LATEST = 50;
 
 export class Progress {
   #store;
   #queue;
-  #latest;
 
   constructor(store, queue) {
     this.#store = store;
     this.#queue = queue;
-    // An earlier review went through the queue in order, so its latest tokens can be told.
-    const firstDue = queue.tokens.findIndex((token) => token.state === "unchecked");
-    const done = firstDue < 0 ? queue.tokens : queue.tokens.slice(0, firstDue);
-    this.#latest = new Set(done.filter((token) => token.measured).slice(-LATEST));
-  }
-
-  /** Count a token that was checked by itself. Those of a sheet were chosen for being right. */
-  noteChecked(token) {
-    if (token.state === "unchecked" || token.state === null) this.#latest.delete(token);
-    this.#latest.add(token);
   }
 
   render() {
@@ -39,8 +28,12 @@ export class Progress {
     byId("progress").replaceChildren(done, ` of ${number(tokens.length)} checked`);
     byId("bar").title = STATES.map((state) => `${number(counts[state])} ${state}`).join(", ");
 
-    const latest = [...this.#latest]
-      .filter((t) => t.state && t.state !== "unchecked")
+    byId("expected").replaceChildren(...expectedWrong(tokens));
+
+    // Only tokens that were checked alone have a turn. Those of a sheet were chosen for being right.
+    const latest = tokens
+      .filter((token) => token.turn && token.state !== "unchecked")
+      .sort((one, other) => one.turn - other.turn)
       .slice(-LATEST);
     const changed = latest.length - tally(latest).accepted;
     byId("ticks").replaceChildren(
@@ -59,11 +52,16 @@ export class Progress {
   }
 
   renderStatus() {
-    const { failure, isSaving, problems, folder } = this.#store;
-    const saved = isSaving ? "Saving…" : "All changes saved";
-    byId("saving").textContent = failure ? "Not connected" : saved;
+    const { failure, isSaving, isWriting, stuck, undone, folder } = this.#store;
+    const problems = this.#store.problems.map(isolated);
+    const trouble =
+      (failure && "Not connected") ||
+      (stuck && "Not in the TextGrids yet") ||
+      (undone.length > 0 && "Some changes were undone");
+    const saved = isWriting ? "Saved in the log" : "All changes saved";
+    byId("saving").textContent = trouble || (isSaving ? "Saving…" : saved);
     byId("saving").title = `The TextGrids are in ${folder}`;
-    byId("saving").classList.toggle("failed", Boolean(failure));
+    byId("saving").classList.toggle("failed", Boolean(trouble));
     const [summary, list] = byId("problems").children;
     byId("problems").hidden = problems.length === 0;
     summary.textContent = count(problems.length, "problem");
@@ -71,4 +69,13 @@ export class Progress {
       list.replaceChildren(...problems.map((problem) => element("li", {}, problem)));
     }
   }
+}
+
+/** A confidence is the chance that a token is right, so the chances against add up to a count. */
+function expectedWrong(tokens) {
+  const due = tokens.filter((token) => token.state === "unchecked" && token.confidence !== null);
+  if (due.length === 0) return [];
+  const wrong = due.reduce((sum, token) => sum + 1 - token.confidence, 0);
+  const amount = wrong < 0.5 ? "under 1" : `about ${number(Math.round(wrong))}`;
+  return [element("strong", {}, amount), " of the rest may be wrong"];
 }

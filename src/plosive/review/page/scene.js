@@ -1,6 +1,7 @@
-// The large picture of one token: waveform, spectrogram, the user's tiers, scales and marks.
+// The large picture of one token's sound: waveform, spectrogram, the user's tiers and scales.
 
 import {
+  between,
   clipped,
   drawSpectrogram,
   drawWaveform,
@@ -12,7 +13,7 @@ import {
   xOf,
 } from "./drawing.js";
 import { RATE } from "./sound.js";
-import { signed, votText } from "./wording.js";
+import { signed } from "./wording.js";
 
 const MOST_TIERS = 4;
 const BOOSTED = { gain: 8, range: 70 };
@@ -68,11 +69,6 @@ export function drawSound(context, boxes, excerpt, span, { duration, isBoosted }
   drawScales(context, boxes, span, limit, duration);
 }
 
-function between(from, to, span, box) {
-  const [left, right] = [from, to].map((time) => xOf(time, span, box));
-  return { ...box, x: Math.min(left, right), width: Math.abs(right - left) };
-}
-
 function drawScales(context, { waveform, spectrogram, whole }, span, limit, duration) {
   const { rem } = theme;
   const label = (text, y) => write(context, text, whole.x - 0.6 * rem, y, { align: "right" });
@@ -114,75 +110,4 @@ function drawTier(context, box, { name, marks }, span) {
       else write(context, text, x + width / 2, middle, { ...style, room: width - 4 });
     }
   });
-}
-
-/** Draw a burst and a voicing onset as two lines, with the VOT shaded between them. */
-export function drawMarks(context, box, { burst, onset }, span, { width = 1.5, dash = [] } = {}) {
-  if (onset !== null) shade(context, theme.voicing, 0.1, between(burst, onset, span, box));
-  for (const [time, colour] of [
-    [burst, theme.burst],
-    [onset, theme.voicing],
-  ]) {
-    const x = xOf(time, span, box);
-    if (time !== null) line(context, colour, [x, box.y, x, box.y + box.height], { width, dash });
-  }
-}
-
-/** Draw the token's marks, those of its neighbours, and where plosive had put its own. */
-export function drawToken(context, { plot, whole }, marks, span, { measured, neighbours }) {
-  const { rem } = theme;
-  clipped(context, whole, () => {
-    for (const other of neighbours) {
-      const box = between(other.burst, other.onset ?? other.burst, span, plot);
-      const bar = { x: box.x - 1, y: plot.y, width: box.width + 2, height: 0.35 * rem };
-      shade(context, theme[other.state], 1, bar);
-      shade(context, theme[other.state], 0.13, { ...bar, height: plot.height });
-    }
-    const isVacated = (time) => time !== null && time !== marks.burst && time !== marks.onset;
-    for (const time of (measured ?? []).filter(isVacated)) {
-      const x = xOf(time, span, plot);
-      line(context, theme.muted, [x, plot.y, x, plot.y + plot.height], { dash: [2, 4] });
-    }
-    const dash = marks.state === "excluded" ? [6, 5] : [];
-    const flagTop = 0.6 * rem;
-    drawMarks(
-      context,
-      { ...plot, y: flagTop, height: plot.y + plot.height - flagTop },
-      marks,
-      span,
-      { dash },
-    );
-    const flags = flagsOf(marks, span, plot);
-    for (const { name, box } of flags) {
-      shade(context, name === "burst" ? theme.burst : theme.voicing, 1, box);
-      const style = { colour: theme.panel, weight: 600 };
-      write(
-        context,
-        name === "burst" ? "burst" : "voicing",
-        box.x + box.width / 2,
-        box.y + box.height / 2,
-        style,
-      );
-    }
-    const gap = between(marks.burst, marks.onset, span, plot);
-    if (flags.length === 2 && gap.width > 4.6 * rem) {
-      const style = { colour: theme.ink, weight: 600 };
-      write(context, votText(marks), gap.x + gap.width / 2, flagTop + 0.7 * rem, style);
-    }
-  });
-}
-
-/** The handles at the top of the marks, as [{name, box}]. They point away from each other. */
-export function flagsOf({ burst, onset }, span, plot) {
-  const { rem } = theme;
-  const width = 4 * rem;
-  const flag = (name, time, isFirst) => {
-    const x = xOf(time, span, plot) - (isFirst ? width : 0);
-    return { name, box: { x, y: 0.6 * rem, width, height: 1.4 * rem } };
-  };
-  const isPrevoiced = onset !== null && onset < burst;
-  return [
-    ...(burst === null ? [] : [flag("burst", burst, !isPrevoiced)]),
-    ...(onset === null ? [] : [flag("onset", onset, isPrevoiced)]),
-  ];
 }

@@ -1,12 +1,18 @@
 // The view in which two dozen sure tokens are accepted at a glance.
 
 import { playToken } from "./check.js";
+import { Dwell, isSingle } from "./dwell.js";
 import { byId, element, markCurrent } from "./elements.js";
+import { hint } from "./notices.js";
 import { drawTile } from "./tile.js";
-import { checked } from "./tokens.js";
+import { confirmed, valuesOf } from "./tokens.js";
 import { count } from "./wording.js";
 
 const [COLUMNS, SIZE] = [6, 24];
+// Nobody looks over a sheet faster.
+const DWELL_MS = 700;
+
+const isOpen = (token) => token.state === "unchecked" && !token.held;
 
 export class Sheet {
   name = "Sheet";
@@ -14,15 +20,16 @@ export class Sheet {
   #app;
   #tokens = [];
   #cursor = 0;
-  #isDrawn = false;
   #shownAs = "";
-  // Held tokens stay unchecked. Those of earlier sheets are passed, and do not come again.
-  #held = new Set();
-  #passed = new Set();
+  #dwell = new Dwell(byId("tiles"));
+  #accept = this.#dwell.guard(() => this.#acceptSure());
+  // The tokens whose sound could not be had. They are passed over until it changes.
+  #unseen = new Set();
 
   constructor(app) {
     this.#app = app;
-    byId("sheet-accept").addEventListener("click", () => this.#accept());
+    byId("sheet-accept").addEventListener("click", this.#accept);
+    app.store.on("edition", () => this.#unseen.clear());
     new ResizeObserver(() => this.redraw()).observe(byId("tiles"));
   }
 
@@ -33,10 +40,10 @@ export class Sheet {
   get keys() {
     const move = (step) => () => this.#moveTo(this.#cursor + step);
     const current = (action) => (event) =>
-      event.repeat || this.isEmpty || action(this.#tokens[this.#cursor]);
+      !isSingle(event) || this.isEmpty || action(this.#tokens[this.#cursor]);
     return {
       Decide: [
-        ["Accept the sheet", { Enter: current(() => this.#accept()) }],
+        ["Accept the sheet", { Enter: (event) => this.isEmpty || this.#accept(event) }],
         ["Hold one back", { h: current((token) => this.#toggle(token)) }],
       ],
       "Listen and look": [
@@ -57,20 +64,23 @@ export class Sheet {
 
   restart() {
     this.#tokens = [];
-    this.#passed.clear();
   }
 
-  /** Deal a new sheet unless the present one still has work on it. */
+  enter() {
+    this.#shownAs = "";
+    this.#dwell.cancel();
+  }
+
+  /** Deal a new sheet if the present one is done. Holding back its last token does not end it. */
   prepare() {
-    const isOpen = (token) => token.state === "unchecked" && !this.#passed.has(token);
-    if (this.#tokens.some(isOpen)) return;
+    if (this.#tokens.some((token) => token.state === "unchecked")) return;
     const surestFirst = (one, other) => (other.confidence ?? -1) - (one.confidence ?? -1);
-    this.#deal(this.#app.queue.tokens.filter(isOpen).sort(surestFirst).slice(0, SIZE));
+    this.deal(this.#due().sort(surestFirst).slice(0, SIZE));
   }
 
-  /** Show these tokens, whose acceptance was just undone or redone. */
-  showAgain(tokens) {
-    this.#deal(tokens);
+  deal(tokens) {
+    if (tokens !== this.#tokens) this.#cursor = 0;
+    this.#tokens = tokens;
   }
 
   redraw() {
@@ -79,58 +89,82 @@ export class Sheet {
   }
 
   render() {
-    const shownAs = JSON.stringify(
-      this.#tokens.map((t) => [t.recording.index, t.number, t.burst, t.onset]),
-    );
+    const looks = (t) => [
+      t.recording.index,
+      t.recording.edition,
+      t.number,
+      t.word,
+      t.phone,
+      valuesOf(t, "marks"),
+    ];
+    const shownAs = JSON.stringify(this.#tokens.map(looks));
     if (shownAs !== this.#shownAs) this.#draw(shownAs);
     for (const [index, tile] of [...byId("tiles").children].entries()) {
-      const token = this.#tokens[index];
-      const label =
-        token.state === "unchecked"
-          ? this.#held.has(token) && "held back"
-          : (token.state ?? "removed");
+      const label = this.#labelOf(this.#tokens[index]);
       if (label) tile.dataset.held = label;
       else delete tile.dataset.held;
     }
     markCurrent(byId("tiles"), this.#cursor);
     const sure = this.#sure().length;
     byId("sheet-summary").textContent =
-      "The most confident unchecked tokens. Click any that look wrong, to hold them back.";
+      `${this.#summary()} Click any that look wrong, to hold them back.`;
     byId("sheet-accept").textContent = sure > 0 ? `Accept ${count(sure, "token")}` : "Next sheet";
-    byId("sheet-accept").disabled = !this.#isDrawn;
   }
 
-  #deal(tokens) {
-    this.#tokens = tokens;
-    this.#cursor = 0;
+  #due() {
+    return this.#app.queue.tokens.filter((token) => isOpen(token) && !this.#unseen.has(token));
+  }
+
+  #sure() {
+    return this.#tokens.filter((token) => !this.#labelOf(token));
+  }
+
+  /** Why a token will not be accepted with the others, if it will not. */
+  #labelOf(token) {
+    if (token.state !== "unchecked") return token.state ?? "removed";
+    if (this.#unseen.has(token)) return "no sound";
+    return token.held ? "held back" : "";
+  }
+
+  #summary() {
+    const known = this.#tokens.map((token) => token.confidence).filter((value) => value !== null);
+    const [low, high] = [Math.min(...known), Math.max(...known)].map((value) => value.toFixed(2));
+    const range = known.length > 0 ? `, with confidence from ${high} down to ${low}` : "";
+    const more = this.#due().filter((token) => !this.#tokens.includes(token)).length;
+    return more > 0 ? `The surest of the unchecked tokens${range}.` : `The last tokens${range}.`;
   }
 
   async #draw(shownAs) {
     this.#shownAs = shownAs;
-    this.#isDrawn = false;
-    const tiles = this.#tokens.map((token, index) => {
-      const tile = element("li", { class: "tile" });
-      tile.addEventListener("click", () => {
-        this.#cursor = index;
-        this.#toggle(token);
-      });
-      tile.addEventListener("dblclick", () => this.#app.open(token));
-      return tile;
-    });
+    this.#dwell.cancel();
+    const tiles = this.#tokens.map((token, index) => this.#tile(token, index));
     byId("tiles").replaceChildren(...tiles);
-    // A token that cannot be seen is not accepted.
     await Promise.all(
       this.#tokens.map((token, index) =>
-        drawTile(tiles[index], token).catch(() => this.#held.add(token)),
+        drawTile(tiles[index], token).then(
+          () => this.#unseen.delete(token),
+          () => this.#unseen.add(token),
+        ),
       ),
     );
     if (byId("tiles").firstChild !== tiles[0]) return;
-    this.#isDrawn = true;
-    this.render();
+    this.#dwell.begin(DWELL_MS);
+    if (!this.section.hidden) this.render();
   }
 
-  #sure() {
-    return this.#tokens.filter((token) => token.state === "unchecked" && !this.#held.has(token));
+  /** A click holds the token back. A second click takes that back, and opens it. */
+  #tile(token, index) {
+    const tile = element("li", { class: "tile" });
+    let gesture = null;
+    tile.addEventListener("click", (event) => {
+      const isSecond = !isSingle(event);
+      if (isSecond && !gesture) return;
+      if (!isSecond) gesture = {};
+      this.#cursor = index;
+      this.#toggle(token, gesture);
+      if (isSecond) this.#app.open(token);
+    });
+    return tile;
   }
 
   #moveTo(cursor) {
@@ -138,15 +172,21 @@ export class Sheet {
     this.render();
   }
 
-  #toggle(token) {
-    if (!this.#held.delete(token)) this.#held.add(token);
-    this.render();
+  #toggle(token, gesture) {
+    if (this.#unseen.has(token)) hint("Its sound cannot be shown, so it stays unchecked.");
+    else if (token.state === "unchecked") this.#edit([[token, { held: !token.held }]], gesture);
+    this.#app.render();
   }
 
-  #accept() {
-    if (!this.#isDrawn) return;
-    for (const token of this.#tokens) if (this.#held.has(token)) this.#passed.add(token);
-    this.#app.store.edit(this.#sure().map((token) => [token, checked(token)]));
+  #acceptSure() {
+    this.#edit(this.#sure().map((token) => [token, confirmed(token)]));
+    this.#dwell.cancel();
+    this.restart();
+    this.#shownAs = "";
     this.#app.render();
+  }
+
+  #edit(edits, gesture) {
+    this.#app.store.edit(edits, { sheet: this.#tokens, gesture });
   }
 }

@@ -25,7 +25,8 @@ async function samplesOf(recording, start, end, rate) {
 /** The excerpt {start, samples, peak, tiers} of a recording that covers these seconds. */
 export function excerptOf(recording, from, to) {
   const within = (time) => Math.min(Math.max(time, 0), recording.duration);
-  const covers = (e) => e.recording === recording && e.start <= within(from) && within(to) <= e.end;
+  const isOwn = (e) => e.recording === recording && e.edition === recording.edition;
+  const covers = (e) => isOwn(e) && e.start <= within(from) && within(to) <= e.end;
   const entry = recent.find(covers) ?? fetchExcerpt(recording, within(from), within(to));
   recent = [entry, ...recent.filter((other) => other !== entry).slice(0, KEPT)];
   return entry.excerpt;
@@ -42,7 +43,7 @@ function fetchExcerpt(recording, from, to) {
   excerpt.catch(() => {
     recent = recent.filter((entry) => entry.excerpt !== excerpt);
   });
-  return { recording, start, end, excerpt };
+  return { recording, edition: recording.edition, start, end, excerpt };
 }
 
 export const peakAmplitude = (samples) =>
@@ -58,7 +59,9 @@ function centred(samples) {
 
 /** Play some seconds of a recording, in place of whatever is playing. */
 export async function play(recording, from, to) {
-  output ??= new AudioContext();
+  if (!output || output.state === "closed") output = new AudioContext();
+  // Safari suspends the output after sleep, and resumes it only while a key or click is handled.
+  if (output.state !== "running") output.resume().catch(() => {});
   stop();
   const turn = { start: Math.max(from, 0) };
   playing = turn;

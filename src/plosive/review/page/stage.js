@@ -1,15 +1,20 @@
 // The canvas on which one token is shown: zooming, panning, and dragging its marks.
 
 import { clamp, line, prepare, theme, xOf } from "./drawing.js";
+import { Dwell } from "./dwell.js";
 import { byId, element } from "./elements.js";
-import { drawSound, drawToken, flagsOf, layOut } from "./scene.js";
+import { drawToken, flagsOf } from "./landmarks.js";
+import { drawSound, layOut } from "./scene.js";
 import { excerptOf, playhead } from "./sound.js";
-import { marksOf, timeOf } from "./tokens.js";
+import { marksOf, sameValues, standing, timeOf, valuesOf } from "./tokens.js";
+import { isolated } from "./wording.js";
 
 // Seconds in view.
 const [NARROWEST, USUAL, WIDEST] = [0.02, 0.4, 6];
 // How near a line the pointer takes hold of it, and how far it moves before that is a drag.
-const [GRIP_PIXELS, DRAG_PIXELS] = [8, 2];
+const [GRIP_PIXELS, DRAG_PIXELS] = [8, 4];
+// Nobody judges the next token faster. A change of view may be half of a slow double click.
+const [NEXT_TOKEN_MS, NEW_VIEW_MS] = [250, 500];
 // Painting ahead waits until the present token is on the screen.
 const SETTLE_MS = 80;
 
@@ -19,17 +24,25 @@ export class Stage {
   excerpt = null;
   span = { from: 0, to: USUAL };
   isBoosted = false;
+  dwell = new Dwell(byId("stage"));
   #canvas = byId("stage").querySelector("canvas");
   // The sound as it is painted under the marks, and likewise for the next token.
   #picture;
   #ahead;
   #zoom = USUAL;
   #turn = 0;
+  // How long the token must be seen once it is drawn, or null if that time has begun.
+  #dwellMs = null;
+  // The landmark that was moved last, on which zooming closes in.
+  #active = "burst";
   #drag = null;
   #pointerX = null;
   #listeners;
 
-  /** `onDrag(marks)` follows a drag, `onMove(marks)` ends it, and `onClick(time)` is no drag. */
+  /**
+   * `limit(name, time)` says where a dragged mark may go, `onDrag(marks)` follows it, and
+   * `onMove(changes)` ends the drag, unless `onOverruled()` does. `onNeighbour(token)` is a click.
+   */
   constructor(listeners) {
     this.#listeners = listeners;
     const listen = (type, listener) =>
@@ -66,7 +79,20 @@ export class Stage {
   show(token) {
     this.token = token;
     this.excerpt = this.#drag = null;
+    this.#active = "burst";
+    this.#dwellMs ??= NEXT_TOKEN_MS;
+    this.dwell.cancel();
+    // The last picture must not stand under this token's name while its sound loads.
+    prepare(this.#canvas);
+    byId("stage-message").hidden = true;
     this.#view(this.#spanFor(token));
+  }
+
+  /** What is on the stage is new to the user, although the token may be the same. */
+  lookAgain() {
+    this.#dwellMs = NEW_VIEW_MS;
+    this.dwell.cancel();
+    queueMicrotask(() => this.redraw());
   }
 
   /** Fetch the sound of the tokens that come next, and paint the first. Failures show later. */
@@ -102,8 +128,11 @@ export class Stage {
     this.#view({ from: middle - (to - from) / 2, to: middle + (to - from) / 2 });
   }
 
-  /** Pan just enough to show a time. */
-  reveal(time) {
+  /** Pan just enough to show a landmark. */
+  reveal(name) {
+    const time = standing(this.token, this.token)[name];
+    if (time === null) return;
+    this.#active = name;
     const share = (time - this.span.from) / (this.span.to - this.span.from);
     if (share < 0.05 || share > 0.95) this.pan(share - clamp(share, 0.15, 0.85));
   }
@@ -120,7 +149,7 @@ export class Stage {
     const failed = excerpt instanceof Error;
     byId("stage-message").hidden = !failed;
     byId("stage-message").textContent = failed
-      ? `The sound cannot be shown. ${excerpt.message}`
+      ? `The sound cannot be shown. ${isolated(excerpt.message)}`
       : "";
     this.excerpt = failed ? null : excerpt;
     if (!failed) {
@@ -128,18 +157,22 @@ export class Stage {
       this.redrawMarks();
     }
     this.#canvas.ariaBusy = "false";
+    if (this.#dwellMs !== null) this.dwell.begin(this.#dwellMs);
+    this.#dwellMs = null;
   }
 
   redrawMarks() {
+    this.#dropOverruledDrag();
     if (!this.excerpt || this.#canvas.clientWidth === 0) return;
     const { context, width, height } = prepare(this.#canvas);
-    const { plot } = this.#boxes;
-    context.drawImage(this.#picture.canvas, 0, 0, width, height);
-    const others = { measured: this.token.measured, neighbours: this.neighbours };
-    drawToken(context, this.#boxes, this.#drag?.marks ?? this.token, this.span, others);
+    const { canvas, boxes, span } = this.#picture;
+    const { plot } = boxes;
+    context.drawImage(canvas, 0, 0, width, height);
+    const marks = { ...marksOf(this.token), ...this.#drag?.changes };
+    drawToken(context, boxes, this.token, marks, span, this.neighbours);
     const time = playhead();
-    if (time !== null && time > this.span.from && time < this.span.to) {
-      const x = xOf(time, this.span, plot);
+    if (time !== null && time > span.from && time < span.to) {
+      const x = xOf(time, span, plot);
       line(context, theme.accepted, [x, plot.y, x, plot.y + plot.height], { width: 2 });
     }
   }
@@ -154,15 +187,24 @@ export class Stage {
     return this.#picture.boxes;
   }
 
-  #paint({ index, duration }, excerpt, span) {
+  #paint({ index, edition, duration }, excerpt, span) {
     const { clientWidth: width, clientHeight: height } = this.#canvas;
     const settings = { duration, isBoosted: this.isBoosted };
-    const key = JSON.stringify([index, span, settings, width, height, devicePixelRatio, theme]);
+    const key = JSON.stringify([
+      index,
+      edition,
+      span,
+      settings,
+      width,
+      height,
+      devicePixelRatio,
+      theme,
+    ]);
     const ready = [this.#picture, this.#ahead].find((picture) => picture?.key === key);
     if (ready) return ready;
     const [canvas, boxes] = [element("canvas"), layOut(width, height, excerpt.tiers.length)];
     drawSound(prepare(canvas, width, height).context, boxes, excerpt, span, settings);
-    return { key, canvas, boxes };
+    return { key, canvas, boxes, span };
   }
 
   #view(span) {
@@ -182,29 +224,35 @@ export class Stage {
 
   #focus() {
     const { from, to } = this.span;
-    const time = (timeOf(this.token) + (this.token.onset ?? timeOf(this.token))) / 2;
+    const time = standing(this.token, this.token)[this.#active] ?? timeOf(this.token);
     return time > from && time < to ? time : (from + to) / 2;
   }
 
   #timeAt(x) {
-    const { plot } = this.#boxes;
-    return this.span.from + ((x - plot.x) / plot.width) * (this.span.to - this.span.from);
+    const { boxes, span } = this.#picture;
+    return span.from + ((x - boxes.plot.x) / boxes.plot.width) * (span.to - span.from);
   }
 
-  /** "burst" or "onset", if the pointer is on that mark or its flag. */
+  /** The flag {name, isInView} of the mark that the pointer is on, by its flag or by its line. */
   #markAt({ offsetX: x, offsetY: y }) {
-    const { plot } = this.#boxes;
-    const distances = flagsOf(this.token, this.span, plot).map(({ name, box }) => {
-      const isOnFlag = y < plot.y && x >= box.x && x <= box.x + box.width;
-      return [isOnFlag ? 0 : Math.abs(xOf(this.token[name], this.span, plot) - x), name];
+    const { boxes, span } = this.#picture;
+    const marks = standing(this.token, this.token);
+    const distances = flagsOf(marks, span, boxes.plot).map((flag) => {
+      const { box, name } = flag;
+      const isOnFlag =
+        x >= box.x && x <= box.x + box.width && y >= box.y && y <= box.y + box.height;
+      return [isOnFlag ? -1 : Math.abs(xOf(marks[name], span, boxes.plot) - x), flag];
     });
     return distances.sort(([a], [b]) => a - b).find(([distance]) => distance <= GRIP_PIXELS)?.[1];
   }
 
   #press(event) {
-    if (!this.excerpt || event.button !== 0) return;
+    if (!this.excerpt || event.button !== 0 || !this.dwell.allows(event)) return;
+    const flag = this.#markAt(event);
+    if (flag && !flag.isInView) return this.reveal(flag.name);
     this.#canvas.setPointerCapture(event.pointerId);
-    this.#drag = { name: this.#markAt(event), x: event.offsetX, hasMoved: false };
+    const name = this.token.state === "excluded" ? undefined : flag?.name;
+    this.#drag = { name, x: event.offsetX, hasMoved: false, seen: valuesOf(this.token, "marks") };
   }
 
   #point(event) {
@@ -212,18 +260,17 @@ export class Stage {
     const drag = this.#drag;
     if (!drag) {
       this.#pointerX = event.offsetX;
-      this.#canvas.style.cursor = this.#markAt(event) ? "ew-resize" : "crosshair";
+      this.#canvas.style.cursor = this.#cursorAt(event);
       return;
     }
     drag.hasMoved ||= Math.abs(event.offsetX - drag.x) >= DRAG_PIXELS;
     if (!drag.hasMoved) return;
     if (drag.name) {
-      const time = this.token[drag.name] + this.#timeAt(event.offsetX) - this.#timeAt(drag.x);
-      drag.marks = {
-        ...marksOf(this.token),
-        [drag.name]: clamp(time, 0, this.token.recording.duration),
-      };
-      this.#listeners.onDrag(drag.marks);
+      const from = standing(this.token, this.token)[drag.name];
+      const time = from + this.#timeAt(event.offsetX) - this.#timeAt(drag.x);
+      drag.changes = { [drag.name]: this.#listeners.limit(drag.name, time) };
+      this.#active = drag.name;
+      this.#listeners.onDrag({ ...marksOf(this.token), ...drag.changes });
       this.redrawMarks();
     } else {
       this.pan((drag.x - event.offsetX) / this.#boxes.plot.width);
@@ -231,12 +278,32 @@ export class Stage {
     }
   }
 
+  #cursorAt(event) {
+    const flag = this.#markAt(event);
+    if (flag && !flag.isInView) return "pointer";
+    return flag && this.token.state !== "excluded" ? "ew-resize" : "crosshair";
+  }
+
+  /** A click changes nothing, since it may only be meant to bring the window forward. */
   #release(event) {
+    this.#dropOverruledDrag();
     const drag = this.#drag;
     this.#endDrag();
-    if (drag?.marks) this.#listeners.onMove(drag.marks);
-    else if (drag && !drag.hasMoved && !drag.name)
-      this.#listeners.onClick(this.#timeAt(event.offsetX));
+    if (drag?.changes) return this.#listeners.onMove(drag.changes);
+    if (!drag || drag.hasMoved || drag.name) return;
+    const [time, slack] = [this.#timeAt(event.offsetX), 0.005 * (this.span.to - this.span.from)];
+    const neighbour = this.neighbours.find(({ burst, onset }) => {
+      const ends = [burst, onset ?? burst];
+      return time > Math.min(...ends) - slack && time < Math.max(...ends) + slack;
+    });
+    if (neighbour) this.#listeners.onNeighbour(neighbour);
+  }
+
+  /** A drag was begun on the marks that were there then, and must not overwrite newer ones. */
+  #dropOverruledDrag() {
+    if (!this.#drag?.name || sameValues(this.#drag.seen, valuesOf(this.token, "marks"))) return;
+    this.#drag = null;
+    this.#listeners.onOverruled();
   }
 
   #endDrag() {

@@ -1,36 +1,52 @@
-// The page's copy of the tokens, kept equal to the TextGrids.
+// The page's copy of the tokens, kept equal to the server's.
 //
 // An edit shows at once and is sent at once. If it cannot be saved it is taken back, so the page
 // never goes on showing what is not on disk.
 
 import { post, Unreachable } from "./server.js";
-import { absentToken, marksOf, sameMarks, tokensOf } from "./tokens.js";
+import { Steps } from "./steps.js";
+import {
+  ASPECTS,
+  absentToken,
+  fieldsOf,
+  fromServer,
+  sameValues,
+  timeOf,
+  tokensOf,
+  valuesOf,
+} from "./tokens.js";
 
-const POLL_MS = 2500;
-const POLL_DURING_TASK_MS = 400;
+const POLL_MS = { idle: 2000, task: 400, writing: 100 };
+
+const keyOf = ({ token, aspect }) => `${token.recording.index} ${token.number} ${aspect}`;
 
 /**
  * Events: "edit" after a change made here, "outside" with the tokens that something else changed,
- * "refused" with [{token, message}] for edits that were taken back, and "status".
+ * "refused" with [{token, message}] for edits that were taken back, "edition" when tiers or sounds
+ * have changed, and "status", which brings these up to date:
+ *
+ * - `problems`, `tasks`, and what was `learned`;
+ * - `isWriting`: some decisions are only in the server's log, and `stuck` may say why;
+ * - `undone`: the tokens whose decisions another program has overwritten.
  */
 export class Store extends EventTarget {
   /** The error that keeps the page from reaching the server, if any. */
   failure = null;
   #revision = 0;
-  // Each maps a token to the marks that it has had since it was last known to be saved.
+  // Each holds {token, aspect, alone, seen}, with the values since the last that is known as saved.
   #unsent = new Map();
   #sending = new Map();
   #syncing = false;
   #timer;
-  // Each step is {gesture, changes: [{token, before, after}]}.
-  #undoable = [];
-  #redoable = [];
+  #steps = new Steps();
 
   constructor(snapshot) {
     super();
     this.folder = snapshot.folder;
+    this.fewestToLearn = snapshot.fewestToLearn;
     this.recordings = snapshot.recordings.map((r, index) => ({ ...r, index, tokens: new Map() }));
-    this.#adopt(snapshot);
+    for (const fields of snapshot.tokens) Object.assign(this.#token(fields), fromServer(fields));
+    this.#adopt({ ...snapshot, tokens: [] });
     this.#schedule();
     addEventListener("focus", () => this.sync());
     addEventListener("pagehide", () => this.#flush());
@@ -42,6 +58,10 @@ export class Store extends EventTarget {
 
   get isSaving() {
     return this.#unsent.size + this.#sending.size > 0;
+  }
+
+  get isBusy() {
+    return Object.values(this.tasks).some((task) => task.running);
   }
 
   on(type, listener) {
@@ -65,26 +85,37 @@ export class Store extends EventTarget {
     return recording.tokens.get(number);
   }
 
-  /** Give tokens new marks, as [[token, marks]]. Edits with one `gesture` are undone together. */
-  edit(edits, gesture = null) {
-    const changes = edits
-      .filter(([token, marks]) => !sameMarks(token, marks))
-      .map(([token, after]) => ({ token, before: marksOf(token), after }));
+  /** Change tokens in one step, as [[token, fields]]. `place` has the rest of a step's fields. */
+  edit(edits, place) {
+    const changes = edits.flatMap(([token, fields]) =>
+      Object.keys(ASPECTS)
+        .map((aspect) => {
+          const [before, after] = [token, { ...token, ...fields }].map((t) => valuesOf(t, aspect));
+          return { token, aspect, before, after };
+        })
+        .filter(({ before, after }) => !sameValues(before, after)),
+    );
     if (changes.length === 0) return;
-    const last = this.#undoable.at(-1);
-    if (gesture && last?.gesture === gesture) last.changes[0].after = changes[0].after;
-    else this.#undoable.push({ gesture, changes });
-    this.#redoable = [];
-    this.#apply(changes, "after");
+    this.#apply({ ...place, changes }, "after");
+    this.#steps.add({ ...place, changes });
   }
 
-  /** Take back the last step, and return its tokens. */
+  /** Take back the last step, and return it. */
   undo() {
-    return this.#replay(this.#undoable, this.#redoable, "before");
+    return this.#apply(this.#steps.undo(), "before");
   }
 
   redo() {
-    return this.#replay(this.#redoable, this.#undoable, "after");
+    return this.#apply(this.#steps.redo(), "after");
+  }
+
+  /** Make the decisions on the `undone` tokens again, or give them up. */
+  async settleUndone(restore) {
+    const tokens = this.undone.map(({ recording, number }) => ({
+      recording: recording.index,
+      number,
+    }));
+    await post("undone", { restore, tokens }).finally(() => this.sync());
   }
 
   /** Send the edits, and fetch what changed on disk. One request at a time keeps them in order. */
@@ -100,44 +131,50 @@ export class Store extends EventTarget {
       this.failure = error instanceof Unreachable ? error : null;
       this.#takeBack(error.message);
     }
+    const wasSaved = this.#sending.size > 0 && update?.refused.length === 0;
     this.#sending = new Map();
     this.#syncing = false;
     if (update) this.#adopt(update);
-    this.#emit("status");
+    this.#emit("status", { wasSaved });
     if (this.#unsent.size > 0) this.sync();
     else this.#schedule();
   }
 
   #schedule() {
     clearTimeout(this.#timer);
-    const isBusy = Object.values(this.tasks).some((task) => task.running);
-    this.#timer = setTimeout(() => this.sync(), isBusy ? POLL_DURING_TASK_MS : POLL_MS);
+    let pace = this.isBusy ? "task" : "idle";
+    if (this.isWriting && !this.stuck && !this.failure) pace = "writing";
+    this.#timer = setTimeout(() => this.sync(), POLL_MS[pace]);
   }
 
   #emit(type, detail) {
     this.dispatchEvent(new CustomEvent(type, { detail }));
   }
 
-  #replay(from, to, side) {
-    const step = from.pop();
-    if (!step) return [];
-    to.push({ ...step, gesture: null });
-    this.#apply(step.changes, side);
-    return step.changes.map(({ token }) => token);
+  #token({ recording: index, number }) {
+    const recording = this.recordings[index];
+    if (!recording.tokens.has(number))
+      recording.tokens.set(number, absentToken(recording, number, 0));
+    return recording.tokens.get(number);
   }
 
-  #apply(changes, side) {
-    for (const { token, [side]: marks } of changes) {
-      this.#unsent.set(token, [...(this.#unsent.get(token) ?? []), marksOf(token)]);
-      Object.assign(token, { time: token.burst ?? token.time }, marks);
+  #apply(step, side) {
+    if (!step?.changes.length) return step;
+    for (const { token, aspect, [side]: values } of step.changes) {
+      const key = keyOf({ token, aspect });
+      const seen = [...(this.#unsent.get(key)?.seen ?? []), valuesOf(token, aspect)];
+      this.#unsent.set(key, { token, aspect, seen, alone: token === step.token });
+      Object.assign(token, { time: timeOf(token) }, fieldsOf(aspect, values));
     }
     this.sync();
     this.#emit("edit");
+    return step;
   }
 
   #request(pending) {
-    const changes = [...pending].map(([token, seen]) => {
-      return { recording: token.recording.index, number: token.number, seen, to: marksOf(token) };
+    const changes = [...pending.values()].map(({ token, aspect, seen, alone }) => {
+      const [recording, to] = [token.recording.index, valuesOf(token, aspect)];
+      return { recording, number: token.number, aspect, seen, to, alone };
     });
     return { since: this.#revision, changes };
   }
@@ -145,8 +182,8 @@ export class Store extends EventTarget {
   /** Every edit that is not known to be saved, whether it was sent or not. */
   #pending() {
     const pending = new Map(this.#sending);
-    for (const [token, seen] of this.#unsent) {
-      pending.set(token, [...(pending.get(token) ?? []), ...seen]);
+    for (const [key, edit] of this.#unsent) {
+      pending.set(key, { ...edit, seen: [...(pending.get(key)?.seen ?? []), ...edit.seen] });
     }
     return pending;
   }
@@ -157,44 +194,45 @@ export class Store extends EventTarget {
   }
 
   #takeBack(message) {
-    const refused = [...this.#pending()].map(([token, [saved]]) => {
-      return { token: Object.assign(token, saved), message };
-    });
+    const refused = [...this.#pending().values()].map((edit) => ({ ...edit, message }));
+    for (const { token, aspect, seen } of refused) Object.assign(token, fieldsOf(aspect, seen[0]));
     this.#unsent.clear();
-    this.#forget(refused.map(({ token }) => token));
+    this.#steps.forget(refused);
     if (refused.length > 0) this.#emit("refused", refused);
   }
 
-  #adopt({ revision, tokens, refused = [], problems, tasks }) {
-    Object.assign(this, { problems, tasks });
+  #adopt({ revision, tokens, refused = [], undone, editions, ...status }) {
+    const { problems, tasks, learned, isWriting, stuck } = status;
+    Object.assign(this, { problems, tasks, learned, isWriting, stuck });
     this.#revision = revision;
-    const failed = refused.map(({ recording, number, message }) => {
-      return { token: this.recordings[recording].tokens.get(number), message };
-    });
-    for (const { token } of failed) this.#unsent.delete(token);
-    const changed = [];
-    for (const fields of tokens) {
-      const recording = this.recordings[fields.recording];
-      const token = recording.tokens.get(fields.number) ?? absentToken(recording, fields.number, 0);
-      // A newer edit waits. If the token changed on disk meanwhile, the server will refuse it.
-      if (this.#unsent.has(token)) continue;
-      if (!sameMarks(token, fields)) changed.push(token);
-      recording.tokens.set(token.number, Object.assign(token, fields, { recording }));
-    }
-    this.#forget(changed);
-    if (changed.length > 0) this.#emit("outside", changed);
+    this.undone = undone.map((key) => this.#token(key));
+    const failed = refused.map((refusal) => ({ ...refusal, token: this.#token(refusal) }));
+    for (const refusal of failed) this.#unsent.delete(keyOf(refusal));
+    const changed = tokens.flatMap((fields) =>
+      this.#update(this.#token(fields), fromServer(fields)),
+    );
+    this.#steps.forget([...changed, ...failed]);
+
+    const revised = Object.entries(editions).filter(
+      ([n, now]) => this.recordings[n].edition !== now,
+    );
+    for (const [index, edition] of revised) this.recordings[index].edition = edition;
+    if (revised.length > 0) this.#emit("edition");
+    if (tokens.length > 0) this.#emit(changed.length > 0 ? "outside" : "edit", changed);
     if (failed.length > 0) this.#emit("refused", failed);
   }
 
-  /** Undoing our own edit of these tokens would overwrite someone else's. */
-  #forget(tokens) {
-    const stale = new Set(tokens);
-    const without = (steps) =>
-      steps
-        .map((step) => ({ ...step, changes: step.changes.filter((c) => !stale.has(c.token)) }))
-        .filter((step) => step.changes.length > 0);
-    if (stale.size === 0) return;
-    this.#undoable = without(this.#undoable);
-    this.#redoable = without(this.#redoable);
+  /** Give a token the server's fields, and return the [{token, aspect}] that differed. */
+  #update(token, fields) {
+    const newer = { ...token, ...fields };
+    const changed = [];
+    for (const aspect of Object.keys(ASPECTS)) {
+      const own = valuesOf(token, aspect);
+      // A newer edit waits. If the token changed on disk meanwhile, the server will refuse it.
+      if (this.#unsent.has(keyOf({ token, aspect }))) Object.assign(newer, fieldsOf(aspect, own));
+      else if (!sameValues(own, valuesOf(newer, aspect))) changed.push({ token, aspect });
+    }
+    Object.assign(token, newer);
+    return changed;
   }
 }

@@ -1,11 +1,11 @@
 // A small picture of a token, for the sheet and for the overview's preview.
 
 import { drawSpectrogram, drawWaveform, prepare, shade, theme } from "./drawing.js";
-import { element } from "./elements.js";
-import { drawMarks } from "./scene.js";
+import { bdi, element } from "./elements.js";
+import { drawMarks } from "./landmarks.js";
 import { excerptOf } from "./sound.js";
-import { timeOf } from "./tokens.js";
-import { nameOf, votText } from "./wording.js";
+import { standing, timeOf } from "./tokens.js";
+import { isolated, nameOf, votText } from "./wording.js";
 
 // Tiles share one scale in seconds, unless a VOT needs more.
 const USUAL_SPAN = 0.18;
@@ -13,11 +13,13 @@ const USUAL_SPAN = 0.18;
 /** Fill `tile`, an element on the page. Rejects if the token's sound cannot be had. */
 export async function drawTile(tile, token) {
   const canvas = element("canvas");
-  const name = [token.phone, nameOf(token)].filter(Boolean).join(" · ");
-  tile.title = `${name}, speaker ${token.speaker}`;
+  // A long name is cut short before the number at its end, which may be all that tells it apart.
+  const [, stem, end] = nameOf(token).match(/^(.*?)(\d{0,6})$/s);
+  const phone = token.phone ? [bdi(token.phone, { class: "whole" }), "\u00a0·\u00a0"] : [];
+  tile.title = isolated(`${nameOf(token)}, speaker ${token.speaker}`);
   tile.replaceChildren(
     canvas,
-    element("span", { class: "name" }, name),
+    element("span", { class: "name" }, ...phone, bdi(stem), end),
     element("span", { class: "vot" }, votText(token, 0)),
   );
   const [first, last] = [timeOf(token), token.onset ?? timeOf(token)];
@@ -31,5 +33,5 @@ export async function drawTile(tile, token) {
   shade(context, theme.paper, 1, box);
   drawWaveform(context, { ...box, height: split }, excerpt, span);
   drawSpectrogram(context, { ...box, y: split, height: height - split }, excerpt, span);
-  drawMarks(context, box, token, span);
+  drawMarks(context, box, standing(token, token), span);
 }

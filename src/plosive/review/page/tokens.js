@@ -1,20 +1,49 @@
 // What a token is. Times are seconds.
 //
-// Its marks are {burst, onset, state}. A null burst means "no burst", a null onset "no VOT", and a
-// null state that the token is not in the TextGrid. `measured` is [burst, onset] as plosive gave
-// them, or null if a person added the token.
+// Its marks are four landmarks and a state. A null burst means "no burst", a null onset "no VOT",
+// and a null state that the token is not in the TextGrid. `measured` has the landmarks as plosive
+// gave them, and `errors` how far off each may be, in milliseconds.
 
 export const STATES = ["unchecked", "accepted", "corrected", "excluded"];
+export const EDGES = ["closure", "vowelEnd"];
+export const LANDMARKS = ["burst", "onset", ...EDGES];
+
+/** The parts of a token that are decided apart, each with its fields. */
+export const ASPECTS = {
+  marks: [...LANDMARKS, "state"],
+  held: ["held"],
+  word: ["word"],
+  phone: ["phone"],
+};
 
 // The server takes times this close for the same, since some programs round them.
 const SAME_TIME = 2e-5;
+// Two bursts that are this near are of one stop.
+const SAME_STOP = 0.025;
 
-export const marksOf = ({ burst, onset, state }) => ({ burst, onset, state });
+const zipped = (keys, values) => Object.fromEntries(keys.map((key, n) => [key, values[n] ?? null]));
+
+export const valuesOf = (token, aspect) => ASPECTS[aspect].map((field) => token[field] ?? null);
+
+export const fieldsOf = (aspect, values) => zipped(ASPECTS[aspect], values);
+
+export const marksOf = (token) => fieldsOf("marks", valuesOf(token, "marks"));
+
+/** The fields of a token, from what the server sends. */
+export function fromServer({ recording, measured = [], errors = [], ...fields }) {
+  return {
+    ...fields,
+    measured: zipped(LANDMARKS, measured),
+    errors: zipped(["onset", ...EDGES], errors),
+  };
+}
 
 export const votOf = ({ burst, onset }) => (onset === null ? null : 1000 * (onset - burst));
 
 /** Where to look for a token, even if it has no burst. */
 export const timeOf = (token) => token.burst ?? token.time;
+
+export const isChecked = ({ state }) => state === "accepted" || state === "corrected";
 
 export function kindOf({ burst, onset }) {
   if (burst === null) return "no burst";
@@ -22,33 +51,70 @@ export function kindOf({ burst, onset }) {
   return onset < burst ? "prevoiced" : "positive VOT";
 }
 
-function sameTime(one, other) {
-  return one === null || other === null ? one === other : Math.abs(one - other) < SAME_TIME;
+export function same(one, other) {
+  const areTimes = typeof one === "number" && typeof other === "number";
+  return areTimes ? Math.abs(one - other) < SAME_TIME : one === other;
 }
 
-export function sameMarks(one, other) {
-  return (
-    one.state === other.state &&
-    sameTime(one.burst, other.burst) &&
-    sameTime(one.onset, other.onset)
+export const sameValues = (one, other) => one.every((value, n) => same(value, other[n]));
+
+/** Whether `marks` are where plosive put those of the token. */
+export function isAsMeasured(token, marks = token) {
+  return !token.isAdded && LANDMARKS.every((name) => same(marks[name], token.measured[name]));
+}
+
+/** The marks of a token that a person has confirmed: corrected if they differ from plosive's. */
+export function confirmed(token, changes = {}) {
+  const marks = { ...marksOf(token), ...changes };
+  return { ...marks, state: isAsMeasured(token, marks) ? "accepted" : "corrected" };
+}
+
+/**
+ * The marks that the table takes as they are, by the rule of `MarkedStop.marked`. An edge that is
+ * out of order, or was found for another burst, is null here, and the table measures it.
+ */
+export function standing({ measured }, marks) {
+  const { burst, onset, state } = marks;
+  if (burst === null) return { ...fieldsOf("marks", []), state };
+  const isElsewhere = measured.burst !== null && Math.abs(burst - measured.burst) > SAME_STOP;
+  const [closure, end] = EDGES.map((name) =>
+    isElsewhere && same(marks[name], measured[name]) ? null : marks[name],
   );
-}
-
-/** The marks of a token that a person has checked: corrected if they differ from plosive's. */
-export function checked(token, burst = token.burst, onset = token.onset) {
-  const { measured } = token;
-  const unmoved = measured && sameTime(burst, measured[0]) && sameTime(onset, measured[1]);
-  return { burst, onset, state: unmoved ? "accepted" : "corrected" };
+  return {
+    burst,
+    onset,
+    closure: closure !== null && closure < burst ? Math.min(closure, onset ?? burst) : null,
+    vowelEnd: end !== null && onset !== null && end > Math.max(burst, onset) ? end : null,
+    state,
+  };
 }
 
 /** A token that is in no TextGrid yet. With number 0 it stands for a recording that has none. */
 export function absentToken(recording, number, time) {
-  const marks = { burst: null, onset: null, state: null, measured: null };
-  return { recording, number, time, ...marks, speaker: recording.speaker, confidence: null };
+  const unknown = { speaker: recording.speaker, confidence: null, isAdded: true, held: false };
+  return { ...fromServer(fieldsOf("marks", [])), ...unknown, recording, number, time };
 }
 
 /** The tokens of one recording. */
 export const tokensOf = (recording) => [...recording.tokens.values()].filter((t) => t.state);
+
+export const inTime = (tokens) => tokens.sort((one, other) => timeOf(one) - timeOf(other));
+
+/** Every time that the token's word was said for one place in a word list, the token included. */
+export function takesOf(token) {
+  if (!token.take) return [token];
+  const { word, speaker, recording } = token;
+  const alike = tokensOf(recording).filter(
+    (t) => t.take && t.word === word && t.speaker === speaker,
+  );
+  // A list may hold a word twice, and then its takes start again from 1.
+  let takes = [];
+  for (const other of inTime(alike)) {
+    if (other.take === 1 && takes.includes(token)) break;
+    takes = other.take === 1 ? [other] : [...takes, other];
+  }
+  return takes;
+}
 
 /** How many of `tokens` are in each state. */
 export function tally(tokens) {

@@ -26,3 +26,9 @@ export function votText(marks, decimals = 1) {
 export function nameOf(token) {
   return token.word || token.recording.name.replace(/^.*\/|\.[^.]*$/g, "");
 }
+
+const RIGHT_TO_LEFT =
+  /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]+(?: [\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]+)*/g;
+
+/** A message in which names that run from right to left keep their places, as in a path. */
+export const isolated = (text) => text.replace(RIGHT_TO_LEFT, "\u2068$&\u2069");
