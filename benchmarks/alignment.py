@@ -27,7 +27,7 @@ FOLDED = dict(zip(_OLD.split(), _NEW.split(), strict=True))
 DROPPED = ("q", "h#", "pau", "epi")
 # What each closure belongs to.
 RELEASES = {"tcl": ("t", "ch"), "dcl": ("d", "jh")}
-# The CMU dictionary has not all of Hillenbrand's words.
+# The vowel of each of Hillenbrand's words.
 CHILDRENS_VOWELS = {
     "had": "æ",
     "hawed": "ɔ",
@@ -42,6 +42,7 @@ CHILDRENS_VOWELS = {
     "hud": "ʌ",
     "who'd": "u",
 }
+_ENGLISH = Lexicon("en")
 
 Aligner = Callable[[np.ndarray, Sequence[Word]], Sequence[Mark]]
 
@@ -59,9 +60,37 @@ def our_phones(samples: np.ndarray, words: Sequence[Word]) -> Sequence[Mark]:
     return align(Samples(samples, RATE), [Turn(tuple(words))])[0].phones
 
 
+class Pocketsphinx:
+    """Its two passes: one finds the words, and the next their phones."""
+
+    def __init__(self) -> None:
+        from pocketsphinx import Decoder
+
+        self._decoder = Decoder(samprate=RATE, lm=None, bestpath=False, loglevel="FATAL")
+
+    def __call__(self, samples: np.ndarray, words: Sequence[Word]) -> Sequence[Mark]:
+        decoder, pcm = self._decoder, np.rint(samples * 32767).astype(np.int16).tobytes()
+        for word in (word for word in words if decoder.lookup_word(word.text) is None):
+            phones = (sound.label.rstrip("012") for sound in word.variants[0])
+            decoder.add_word(word.text, " ".join(phones))
+        try:
+            for prepare in (
+                lambda: decoder.set_align_text(" ".join(w.text for w in words)),
+                decoder.set_alignment,
+            ):
+                prepare()
+                decoder.start_utt()
+                decoder.process_raw(pcm, full_utt=True)
+                decoder.end_utt()
+        except RuntimeError:
+            return []
+        # It times a frame by where its window starts, 8 ms before the 10 that it stands for.
+        phones = [(p.start / 100 + 0.008, p.name) for word in decoder.get_alignment() for p in word]
+        return [Mark(start, start, name) for start, name in phones if name != "SIL"]
+
+
 def english(texts: Sequence[str]) -> list[Word]:
-    lexicon = Lexicon(language="en")
-    return [word for text in texts for word in lexicon.words(text)]
+    return [word for words in _ENGLISH.words_of(texts) for word in words]
 
 
 def timit_sentences() -> Iterator[tuple[Path, np.ndarray, list[str], list[Mark]]]:
@@ -158,6 +187,7 @@ def table_rows(name: str, misses: Sequence[Miss]) -> Iterator[list[str]]:
 if __name__ == "__main__":
     sets = {
         "`timit-sample` from its words": timit,
+        "the same by pocketsphinx": lambda: timit(Pocketsphinx()),
         "the same as one file, with 5% of its words wrong": timit_joined,
         "`world-words` from its phones": world_words,
         "`children`: edges of the vowel": children,

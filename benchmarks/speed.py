@@ -14,12 +14,14 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import warnings
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import soundfile
+from alignment import Pocketsphinx, english, timit_sentences
 from setting import cost_of, print_table, seconds, timit
 
 import plosive
@@ -54,6 +56,25 @@ def throughput(sentences: list[np.ndarray]) -> Iterator[list[object]]:
         yield [name, f"{duration / ours:,.0f}×", f"{peer / ours:.1f}×"]
 
 
+def aligning() -> Iterator[list[object]]:
+    """Each is given the same sentences and their words, and finds the phones."""
+    sentences = [(samples, words) for _, samples, words, _ in timit_sentences()]
+    duration, peer = sum(len(samples) for samples, _ in sentences) / RATE, Pocketsphinx()
+    works = {
+        "pocketsphinx's aligner": lambda samples, words: peer(samples, english(words)),
+        "`align`": lambda samples, words: plosive.align(
+            samples, sample_rate=RATE, text=" ".join(words), language="en"
+        ),
+    }
+    turns = [
+        [seconds(lambda w=w: [w(*own) for own in sentences]) for w in works.values()]
+        for _ in range(2)
+    ]
+    times = np.min(turns, axis=0)
+    for name, own in zip(works, times, strict=True):
+        yield [name, f"{duration / own:,.0f}×", f"{times[0] / own:.1f}×"]
+
+
 def start_up(speech: np.ndarray, folder: Path) -> Iterator[list[object]]:
     # As pip does, unless the install is editable.
     compileall.compile_dir(Path(plosive.__file__).parent, quiet=1)
@@ -86,9 +107,11 @@ def long_files(speech: np.ndarray, folder: Path) -> Iterator[list[object]]:
 
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore")
     recordings = [read_audio(utterance.audio)[0] for utterance in timit()]
     joined = np.concatenate(recordings)
     print_table(["", "against real time", "against the phone loop"], throughput(recordings))
+    print_table(["", "against real time", "against pocketsphinx"], aligning())
     with tempfile.TemporaryDirectory() as scratch:
         print_table(["", "seconds", "against the imports"], start_up(joined, Path(scratch)))
         if "--short" not in sys.argv:

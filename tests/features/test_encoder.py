@@ -1,13 +1,17 @@
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import plosive
-from plosive.features.encoder import Encoder, band_energies
+from plosive.decoding.scores import PhoneModel, phone_model
+from plosive.features.encoder import INPUTS, SPECTRUM, Encoder, band_energies
 from plosive.features.tracks import bundled_representation, with_encoder
-from plosive.io.model_file import write_model
+from plosive.io.model_file import grouped, ungrouped, write_model
 from plosive.speech.bank import bundled_detector, read_detector
+
+PYTORCH_GAVE = Path(__file__).with_name("pytorch_gave.txt")
 
 
 def test_the_gain_of_a_recording_changes_nothing(speech):
@@ -49,16 +53,46 @@ def test_an_encoder_whose_layers_do_not_fit_is_refused(example, tmp_path):
         plosive.detect(example, model=tmp_path / "m")
 
 
-def test_numpy_runs_the_network_that_pytorch_trains(speech):
+def made_up_network():
+    """Weights of the bundled shapes, and a few frames of input, that no random generator changes."""
+
+    def waves(shape, seed):
+        return np.sin(seed + np.arange(np.prod(shape)) ** 1.1).reshape(shape).astype("f")
+
+    bundled = {**bundled_representation().arrays, **grouped("head", phone_model().arrays)}
+    arrays = {
+        name: own
+        if name.endswith("taps")
+        else waves(own.shape, len(name)) / own[..., 0].size ** 0.5
+        for name, own in bundled.items()
+    }
+    return arrays, waves((90, INPUTS), 0)
+
+
+def checked_outputs(bursts, head):
+    return np.concatenate([bursts[::3], head[::4, ::23].ravel()])
+
+
+def test_numpy_gives_what_pytorch_gave():
+    arrays, inputs = made_up_network()
+    encoder, head = (
+        Encoder.from_arrays(arrays),
+        PhoneModel(with_encoder(arrays), ungrouped("head", arrays)),
+    )
+    hidden = encoder.hidden(inputs)
+    logits = head.logits(np.hstack([hidden.reshape(45, -1), inputs[::2, SPECTRUM]]))
+    outputs = checked_outputs(encoder.burst_log_odds(hidden)[::5, 0], logits)
+    assert outputs == pytest.approx(np.loadtxt(PYTORCH_GAVE), abs=1e-3)
+    assert outputs.std() > 0.1
+
+
+def test_pytorch_still_gives_that_and_hands_its_weights_back():
     torch = pytest.importorskip("torch")
     from network import Network
 
-    torch.manual_seed(0)
-    network, samples = Network(), speech[0][: 399 * 80]
-    inputs = torch.from_numpy(band_energies(samples))[None]
-    network(inputs)  # This moves the statistics of batch normalisation off their start.
-    expected = network.eval()(inputs)[0][0, :, 0].detach().numpy()
-    encoder = Encoder.from_arrays(network.arrays())
-    assert encoder.burst_log_odds(encoder.hidden(band_energies(samples)))[::5, 0] == pytest.approx(
-        expected, abs=1e-3
-    )
+    (arrays, inputs), network = made_up_network(), Network()
+    network.start_from(arrays, torch.from_numpy(inputs)[None])
+    tasks, head = (own[0].detach().numpy() for own in network(torch.from_numpy(inputs)[None]))
+    assert checked_outputs(tasks[:, 0], head) == pytest.approx(np.loadtxt(PYTORCH_GAVE), abs=1e-3)
+    for name, array in network.arrays().items():
+        assert array == pytest.approx(arrays[name], abs=1e-4), name

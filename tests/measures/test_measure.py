@@ -8,6 +8,7 @@ import pytest
 from synthesis import syllable
 
 import plosive
+from plosive.detection.stream import resample
 from plosive.io.textgrid import format_textgrid, read_textgrid
 from plosive.io.tiers import Annotation, Mark, Tier
 from plosive.measures.acoustics import burst_spectrum, first_pitch
@@ -50,6 +51,23 @@ def test_level_centre_and_pitch_of_tones():
     level, centre = burst_spectrum(0.1 * np.sin(2 * np.pi * 3000 * time), at, at + 50)
     assert (level[0], centre[0]) == pytest.approx((-23, 3000), rel=0.01)
     assert first_pitch(time * 140 % 1, at)[0] == pytest.approx(140, rel=0.01)
+
+
+@pytest.mark.parametrize("hertz", [50, 62, 66, 140, 300, 520, 800])
+def test_pitch_from_the_lowest_voice_to_the_highest(hertz):
+    time, harmonics = np.arange(RATE)[:, None] / RATE, hertz * np.arange(1, 4000 // hertz)
+    formant = 1 / np.hypot(1, (harmonics - 700) / 150)
+    for voice in (time[:, 0] * hertz % 1, np.sin(2 * np.pi * harmonics * time) @ formant):
+        assert first_pitch(voice, np.array([500.0, 507.0])) == pytest.approx(hertz, rel=0.01)
+
+
+def test_a_recording_with_no_sound_above_4_khz_says_which_columns_that_changes(speech):
+    narrow = resample(speech[0], RATE, 8000)
+    for samples, rate in ((narrow, 8000), (resample(narrow, 8000, 44_100), 44_100)):
+        notes = [stop.note for stop in plosive.measure(samples, sample_rate=rate)]
+        assert notes
+        assert all("burst_centre_hz and place lack the sound above 4 kHz" in note for note in notes)
+    assert not any("4 kHz" in stop.note for stop in plosive.measure(speech[0], sample_rate=RATE))
 
 
 def test_every_burst_of_detect_has_a_row_and_every_gap_a_reason(speech):

@@ -10,22 +10,35 @@ from plosive.decoding.grammar import START, Grammar
 
 # The states in play are chosen anew after this many frames. They are those within the beam of the
 # best, and so many further on as speech can reach meanwhile.
-_CHUNK, _BEAM, _AHEAD = 100, 250.0, 200
+_CHUNK, _BEAM, _AHEAD = 150, 250.0, 200
 # Being early or late costs no more than this a frame, so that no path is ever impossible.
 _MOST_FOR_TIME = 30.0
 
 
+class _Band:
+    """The states from `low` up to `high`, and the arcs among them, numbered from zero."""
+
+    def __init__(self, grammar: Grammar, low: int, high: int) -> None:
+        self.low, self.high = low, high
+        arcs = slice(grammar.first_arcs[low], grammar.first_arcs[high])
+        self.firsts = grammar.first_arcs[low : high + 1] - arcs.start
+        sources = grammar.sources[arcs].astype(np.intp) - low
+        inside = (sources >= 0) & (sources < high - low)
+        self.sources = sources * inside
+        self.gains = np.where(inside, -grammar.costs[arcs], -np.inf)
+
+
 @dataclass
 class _Chunk:
-    """The search over some frames, among the states from `low` on.
+    """The search over some frames.
 
-    `totals[t + 1]` holds the score of the best path into each state at frame `t`, and `entered[t]`
-    whether that path has just arrived. `states` is the path that was last traced.
+    `totals[t + 1]` holds the score of the best path into each state at frame `t`, and `entered`
+    says, state by state, whether that path has just arrived. `states` is the path last traced.
     """
 
-    low: int
+    band: _Band
     totals: Array
-    entered: Array
+    entered: bytes
     states: Array | None = None
 
 
@@ -40,6 +53,7 @@ class Decoder:
         self._blocks: deque[tuple[Array, list[_Chunk]]] = deque()
         # The last frame that was decided, and its state.
         self._frame, self._state = 0, START
+        self._band = _Band(grammar, START, START + 1)
         self._restart()
 
     def push(self, scores: Array) -> None:
@@ -77,12 +91,9 @@ class Decoder:
         totals = np.full((frames + 1, high - low), -np.inf, np.float32)
         totals[0, self._low + alive - low] = self._totals[alive] - self._totals.max()
 
-        firsts = grammar.first_arcs[low:high]
-        arcs = slice(firsts[0], grammar.first_arcs[high])
-        sources = grammar.sources[arcs] - low
-        inside = (sources >= 0) & (sources < high - low)
-        gains = np.where(inside, -grammar.costs[arcs], -np.inf).astype(np.float32)
-        sources, firsts = (sources * inside).astype(np.intp), (firsts - firsts[0]).astype(np.intp)
+        if (low, high) != (self._band.low, self._band.high):
+            self._band = _Band(grammar, low, high)
+        sources, gains, firsts = self._band.sources, self._band.gains, self._band.firsts[:-1]
 
         holding = scores.take(grammar.columns[low:high], axis=1)
         entering = scores.take(grammar.entries[low:high], axis=1)
@@ -94,16 +105,14 @@ class Decoder:
             holding -= (grammar.firmness * outside).clip(0, _MOST_FOR_TIME)
 
         # All the time goes here, on the overhead of each call.
-        best, maximum = np.maximum.reduceat, np.maximum
-        for before, after, enter, hold in zip(totals, totals[1:], entering, holding, strict=False):
-            arrivals = before.take(sources)
-            arrivals += gains
-            enter += best(arrivals, firsts)
-            maximum(enter, before, out=after)
-            after += hold
+        best, add, maximum = np.maximum.reduceat, np.add, np.maximum
+        before, arrivals = totals[0], np.empty_like(gains)
+        for after, enter, hold in zip(totals[1:], entering, holding, strict=True):
+            add(best(add(before[sources], gains, arrivals), firsts), enter, enter)
+            before = add(maximum(enter, before), hold, after)
 
         self._now, self._low, self._totals = self._now + frames, low, totals[-1]
-        return _Chunk(low, totals, entering > totals[:-1])
+        return _Chunk(self._band, totals, (entering > totals[:-1]).T.tobytes())
 
     def _trace(self, ended: bool) -> int:
         """Follow the best path back through all the blocks, to the state that it came from."""
@@ -112,26 +121,23 @@ class Decoder:
         for chunk in reversed([chunk for _, chunks in self._blocks for chunk in chunks]):
             if chunk.states is not None and chunk.states[-1] == state:
                 return self._state  # From here back, the path is the one that was traced before.
-            chunk.states = np.empty(len(chunk.entered), np.intp)
-            state = self._trace_chunk(chunk, chunk.states, state)
+            chunk.states, state = _trace_chunk(chunk, state)
         return state
 
-    def _trace_chunk(self, chunk: _Chunk, states: Array, state: int) -> int:
-        grammar, width, end = self._grammar, chunk.totals.shape[1], len(states)
-        while end:
-            arrival = chunk.entered[:end, state - chunk.low].tobytes().rfind(1)
-            states[max(arrival, 0) : end] = state
-            if arrival < 0:
-                break
-            arcs = slice(*grammar.first_arcs[state : state + 2].tolist())
-            before, sources = chunk.totals[arrival], grammar.sources[arcs].tolist()
-            if sources[1:]:
-                _, state = max(
-                    (before.item(source - chunk.low) - cost, source)
-                    for source, cost in zip(sources, grammar.costs[arcs].tolist(), strict=True)
-                    if 0 <= source - chunk.low < width
-                )
-            else:
-                (state,) = sources
-            end = arrival
-        return state
+
+def _trace_chunk(chunk: _Chunk, state: int) -> tuple[Array, int]:
+    """The states of the path that ends in `state`, and the one that it came from."""
+    band, frames = chunk.band, len(chunk.totals) - 1
+    state, end, states, lengths = state - band.low, frames, [], []
+    while end:
+        arrival = chunk.entered.rfind(1, state * frames, state * frames + end) - state * frames
+        states.append(state)
+        lengths.append(end - max(arrival, 0))
+        if arrival < 0:
+            break
+        first, last = band.firsts.item(state), band.firsts.item(state + 1)
+        if last - first > 1:
+            arrivals = chunk.totals[arrival][band.sources[first:last]] + band.gains[first:last]
+            first += int(arrivals.argmax())
+        state, end = band.sources.item(first), arrival
+    return np.repeat(states, lengths)[::-1] + band.low, state + band.low

@@ -141,22 +141,25 @@ class PhoneModel:
         margin_ms = FRAME_MS * (self._context_frames + 1)
         return self.representation.tracks[LEARNED].reach.widened(margin_ms, margin_ms)
 
-    def hidden(self, excerpt: Excerpt, first: int, last: int) -> Array:
-        """The last hidden layer, for the frames from `first` up to `last`."""
+    def inputs(self, excerpt: Excerpt, first: int, last: int) -> Array:
+        """What the head sees of the frames from `first` up to `last`."""
         excerpt, frames = excerpt.using(self.representation), np.arange(first, last)
         pairs = excerpt.at(LEARNED, FRAME_MS * frames[:, None] + [0, STEP_MS])
         spectra = excerpt.at(BANDS, FRAME_MS * frames)[:, SPECTRUM]
-        values = self._layers[0](np.hstack([pairs.reshape(len(frames), -1), spectra]))
+        return np.hstack([pairs.reshape(len(frames), -1), spectra])
+
+    def logits(self, inputs: Array) -> Array:
+        """For each frame, those of the states, and then of a boundary at two instants."""
+        values = self._layers[0](inputs)
         for layer in self._layers[1:]:
             values += layer(values)
-        return values
+        return np.asarray(values @ self.arrays["outputs/weights"] + self.arrays["outputs/bias"])
 
     def frames(self, excerpt: Excerpt, first: int, last: int) -> Frames:
         """The frames from `first` up to `last`, as yet with no bursts."""
         start = max(first - self._context_frames, 0)
         end = min(last + self._context_frames, excerpt.duration_ms // FRAME_MS + 1)
-        logits = self.hidden(excerpt, start, end) @ self.arrays["outputs/weights"]
-        logits += self.arrays["outputs/bias"]
+        logits = self.logits(self.inputs(excerpt, start, end))
         own = slice(first - start, last - start)
         scores = self._scores(logits[own, :STATES])
 

@@ -1,5 +1,7 @@
 """The spectrum of a burst and the pitch of a vowel, straight from the samples."""
 
+from functools import cache
+
 import numpy as np
 
 from plosive._types import Array
@@ -11,13 +13,17 @@ _BURST_MS, _SHORTEST_BURST_MS = 10, 5
 _LOWEST_HZ = 400
 _BURST_FFT = 256
 
-# Pitch is taken over this long, or over half as long again where that holds too few periods.
-_PITCH_MS, _LOW_PITCH_HZ = 40, 65
-_PITCH_FFT = 2048
-_PERIODS = np.arange(SAMPLE_RATE // 820, SAMPLE_RATE // 48)
-_PERIODIC = 0.5
-# Every multiple of the period matches too, so each octave down must match this much better.
-_OCTAVE_COST = 0.06
+# Pitch is taken over the first time or, below some Hz where that holds too few periods, the second.
+_PITCH_MS, _LOW_PITCH_MS, _LOW_PITCH_HZ = 40, 64, 65
+# Only the sound under 4 kHz counts, so periods are measured at this rate.
+_RATE, _PITCH_FFT = SAMPLE_RATE // 2, 1536
+_PERIODS = np.arange(_RATE // 820, _RATE // 48)
+_IS_LOW = _PERIODS > _RATE / _LOW_PITCH_HZ
+# A first formant rings at over 500 Hz too, but not as purely as so high a voice does.
+_LEAST_MATCH = np.where(_PERIODS < _RATE / 500, 0.95, 0.5)
+# Every multiple of the period matches too, so each octave down must match this much better. The
+# longer window flatters the lowest voices.
+_COSTS = 0.06 * np.log2(_PERIODS) + 0.2 * _IS_LOW
 
 # Even the loudest sound above 4 kHz is this far under that just below, if a telephone cut it off.
 _CUT_OFF_DB, _ABOVE, _BELOW = 40, slice(17, None), slice(12, 15)
@@ -39,15 +45,16 @@ def burst_spectrum(samples: Array, bursts_ms: Array, vowels_ms: Array) -> tuple[
 
 def first_pitch(samples: Array, vowels_ms: Array) -> Array:
     """f0 in Hz over the start of each vowel, by autocorrelation; NaN where it is not periodic."""
-    matches = _matches(samples, vowels_ms, _PITCH_MS)
-    low = SAMPLE_RATE // _LOW_PITCH_HZ
-    matches[:, low:] = _matches(samples, vowels_ms, 3 * _PITCH_MS // 2 + 4)[:, low:]
-    left, middle, right = (matches[:, _PERIODS + step] for step in (-1, 0, 1))
-    peaks = (middle > left) & (middle >= right) & (middle > _PERIODIC)
-    merit = np.minimum(middle, 1) - _OCTAVE_COST * np.log2(_PERIODS)
+    short, long = (_matches(samples, vowels_ms, ms) for ms in (_PITCH_MS, _LOW_PITCH_MS))
+    left, middle, right = (
+        np.where(_IS_LOW, long[:, _PERIODS + step], short[:, _PERIODS + step])
+        for step in (-1, 0, 1)
+    )
+    peaks = (middle > left) & (middle >= right) & (middle > _LEAST_MATCH)
+    merit = np.minimum(middle, 1) - _COSTS
     best = np.where(peaks, merit, -np.inf).argmax(axis=1)
     vertex = (right - left) / np.where(peaks, 2 * (2 * middle - left - right), np.nan)
-    return np.asarray(SAMPLE_RATE / (_PERIODS + vertex)[np.arange(len(best)), best])
+    return np.asarray(_RATE / (_PERIODS + vertex)[np.arange(len(best)), best])
 
 
 def is_narrow(excerpt: Excerpt) -> bool:
@@ -58,14 +65,21 @@ def is_narrow(excerpt: Excerpt) -> bool:
 
 def _matches(samples: Array, starts_ms: Array, length_ms: int) -> Array:
     """How like itself each piece is at each lag, after Boersma (1993)."""
+    window, weights, own = _pitch_window(length_ms)
+    pieces = _pieces(samples, starts_ms, len(window)) * window
+    spectra = np.fft.rfft(pieces, _PITCH_FFT)[:, : len(weights)]
+    sums = np.fft.irfft((spectra.real**2 + spectra.imag**2) * weights)[:, : len(own)]
+    return np.asarray(sums / (sums[:, :1] + 1e-30) / own)
+
+
+@cache
+def _pitch_window(length_ms: int) -> tuple[Array, Array, Array]:
+    """A window, the weight of each frequency, and how like itself the window is at each lag."""
     window = np.hanning(length_ms * SAMPLES_PER_MS)
-    pieces = np.vstack([_pieces(samples, starts_ms, len(window)) * window, window])
-    power = abs(np.fft.rfft(pieces, _PITCH_FFT)) ** 2
-    hertz = frequencies(_PITCH_FFT)
+    hertz = frequencies(_PITCH_FFT)[: _PITCH_FFT // 4 + 1]
+    sums = np.fft.irfft(abs(np.fft.rfft(window, _PITCH_FFT)[: len(hertz)]) ** 2)
     # The lowest harmonics keep their shape while the formants move.
-    power[:-1] *= (hertz > 40) / (1 + (hertz / 700) ** 4)
-    sums = np.fft.irfft(power)[:, : _PERIODS[-1] + 2]
-    return np.asarray(sums[:-1] / (sums[:-1, :1] + 1e-30) / (sums[-1] / sums[-1, 0]))
+    return window, (hertz > 40) / (1 + (hertz / 700) ** 4), sums[: _PERIODS[-1] + 2] / sums[0]
 
 
 def _pieces(samples: Array, starts_ms: Array, length: int) -> Array:

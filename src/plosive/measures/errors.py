@@ -1,6 +1,6 @@
 """How far off each duration may be, learned from what shows an error."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
@@ -28,12 +28,12 @@ SCALES = {"lag": (2.0, 1.5), "lead": (5.0, 2.0), "closure": (10.0, 2.0), "vowel"
 _TAIL = 1.6
 # The phases of a stop are compared with a landmark this far on either side of it.
 _AROUND_MS = np.arange(-27.5, 28, STEP_MS).astype(int)
-# The ms on either side of a landmark and of a burst at which levels are compared, and those at
-# which the encoder might have put the burst.
-_SIDES = (np.arange(-14, -3, 2), np.arange(4, 15, 2))
-_BURST_SIDES = (np.arange(-24, -5, 3), np.arange(0, 7, 2))
+_PHASES = [Phase.RELEASE, Phase.PREVOICING, Phase.CLOSURE, Phase.NONE]
+# The ms from a landmark, a burst and a vowel at which levels are compared, in low and high bands.
+_SIDES_MS, _BURST_MS, _VOWEL_MS = np.r_[-14:-3:2, 4:15:2], np.r_[-24:-5:3, 0:7:2], np.r_[10:41:5]
+_HALVES = np.array([[3, 3, 0, 0, 0, 0], [0, 0, 0, 2, 2, 2]]).T / 6
+# The ms from a burst at which the encoder might have put it.
 _PEAK_MS = np.arange(-30, 31, 2)
-_PHASES = {"lag": Phase.RELEASE, "lead": Phase.PREVOICING, "closure": Phase.CLOSURE}
 
 # From the name of a duration and its evidence to its errors.
 Judge = Callable[[str, Array], Array]
@@ -88,29 +88,33 @@ def chance_within(limit_ms: float, error_ms: float) -> float:
 
 
 def evidence(
-    duration: str, excerpt: Excerpt, anchors: Array, landmark: Landmark, shared: Array
+    excerpt: Excerpt, anchors: Array, landmarks: Sequence[Landmark], shared: Array
 ) -> Array:
-    """What shows the error of the duration from each anchor to its landmark, `(stops, inputs)`."""
-    at = np.rint(np.nan_to_num(landmark.times)).astype(int)
-    phases = phone_model().phases(excerpt, at[:, None] + _AROUND_MS)
-    inside = phases[..., _PHASES.get(duration, Phase.NONE)]
+    """What shows the error of each of `DURATIONS`, `(durations, stops, inputs)`.
+
+    Each runs from its `anchors` to its landmark. `shared` is the evidence that all have in common.
+    """
+    times, mass, spread, height, dissent = np.array(landmarks).swapaxes(0, 1)
+    at = np.rint(np.where(np.isnan(times), 0, times)).astype(int)[..., None]
+    inside = phone_model().phases(excerpt, at + _AROUND_MS)[np.arange(len(at)), ..., _PHASES]
     # Where the phase would end, from the share of the frames that are in it, and how sharply.
-    offset = STEP_MS * (inside.sum(axis=1) - len(_AROUND_MS) / 2)
-    blur = STEP_MS * (inside * (1 - inside)).sum(axis=1)
-    before, after = (excerpt.at("onset", at[:, None] + own).mean(axis=1) for own in _SIDES)
-    step = after - before
-    sizes = [landmark.spread, np.nan_to_num(landmark.dissent, nan=50), offset, blur, at - anchors]
-    own = [np.log(1.01 - landmark.mass), landmark.height.clip(-2.5), *np.log1p(np.abs(sizes))]
-    return np.column_stack([*own, step[:, :2].mean(axis=1), step[:, 3:].mean(axis=1), shared])
+    offset = STEP_MS * (inside.sum(axis=2) - len(_AROUND_MS) / 2)
+    blur = STEP_MS * (inside * (1 - inside)).sum(axis=2)
+    sizes = [spread, np.where(np.isnan(dissent), 50, dissent), offset, blur, at[..., 0] - anchors]
+    steps = (
+        np.sign(_SIDES_MS) / (len(_SIDES_MS) / 2) @ excerpt.at("onset", at + _SIDES_MS) @ _HALVES
+    )
+    own = np.stack([np.log(1.01 - mass), np.maximum(height, -2.5), *np.log1p(np.abs(sizes))], 2)
+    return np.concatenate([own, steps, np.broadcast_to(shared, (len(at), *shared.shape))], axis=2)
 
 
 def burst_evidence(excerpt: Excerpt, bursts: Array, vowels: Array) -> Array:
     """How clearly each burst and its vowel stand out of the noise. Instants are whole ms."""
-    closure, release = (excerpt.at("onset", bursts[:, None] + own) for own in _BURST_SIDES)
-    vowel = excerpt.at("onset", vowels[:, None] + np.arange(10, 41, 5)).mean(axis=1)
-    noise, click = closure.mean(axis=1), release.max(axis=1)
+    before, after = np.split(excerpt.at("onset", bursts[:, None] + _BURST_MS), [7], axis=1)
+    vowel = excerpt.at("onset", vowels[:, None] + _VOWEL_MS).mean(axis=1)
+    contrasts = (np.array([after.max(axis=1), vowel]) - before.mean(axis=1)) @ _HALVES
     odds = excerpt.using(phone_model().representation).at(BURST, bursts[:, None] + _PEAK_MS)[..., 0]
-    weights = np.exp(odds - odds.max(axis=1, keepdims=True))
+    highest = odds.max(axis=1)
+    weights = np.exp(odds - highest[:, None])
     distance = weights @ abs(_PEAK_MS) / weights.sum(axis=1)
-    contrasts = [(click - noise)[:, 3:], (vowel - noise)[:, :2], (vowel - noise)[:, 3:]]
-    return np.column_stack([*(own.mean(axis=1) for own in contrasts), odds.max(axis=1), distance])
+    return np.column_stack([contrasts[0, :, 1], contrasts[1], highest, distance])

@@ -11,7 +11,7 @@ from plosive._types import Array
 from plosive.decoding.listening import Segment
 from plosive.detection.stream import Block
 from plosive.measures.acoustics import burst_spectrum, first_pitch, is_narrow
-from plosive.measures.errors import Judge, burst_evidence, evidence
+from plosive.measures.errors import DURATIONS, Judge, burst_evidence, evidence
 from plosive.measures.landmarks import Context, locate
 from plosive.measures.model import LONGEST_VOWEL_MS, PLACES, VotModel
 from plosive.measures.stop import Marked
@@ -103,15 +103,9 @@ def measure_bursts(
     burst_db, burst_centre_hz = burst_spectrum(excerpt.samples, bursts, vowels)
 
     shared = np.column_stack([burst_evidence(excerpt, at_burst, at_vowel), after_pause, prevoiced])
-    durations = {
-        "lag": (at_burst, onset),
-        "lead": (at_burst, prevoicing),
-        "closure": (at_burst, closure),
-        "vowel": (at_vowel, vowel_end),
-    }
-    errors = {
-        name: judge(name, evidence(name, excerpt, *own, shared)) for name, own in durations.items()
-    }
+    starts = np.array([at_burst, at_burst, at_burst, at_vowel])
+    shown = evidence(excerpt, starts, [onset, prevoicing, closure, vowel_end], shared)
+    errors = {name: judge(name, own) for name, own in zip(DURATIONS, shown, strict=True)}
     # These go into the columns of `Stop` that have the same names.
     columns = {
         "closure_voiced": bars.share,

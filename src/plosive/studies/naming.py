@@ -164,7 +164,10 @@ def with_list(
     result = []
     for row in rows:
         if (index := places.get((row.start or 0.0, row.end or 0.0, row.speaker))) is None:
-            result.append(row)
+            # A stop that a person added has the word of the utterance that it lies in.
+            result.append(
+                next((_with_entry(row, own) for own in items if own.word == row.word), row)
+            )
         else:
             result += [*lacking(index), _with_entry(row, items[index])]
     return [*result, *lacking(len(items))]
