@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from os.path import abspath, splitext
 from pathlib import Path
@@ -16,7 +16,7 @@ from plosive.io.finding import AUDIO_SUFFIXES
 from plosive.io.problems import some_of
 from plosive.io.text import quoted
 from plosive.io.tiers import loosely
-from plosive.measures.stop import Stop
+from plosive.measures.stop import Stop, reserved_names
 
 FILE_HEADINGS = ("file", "filename", "file name", "recording")
 SPEAKER_HEADINGS = ("speaker", "participant", "subject")
@@ -128,7 +128,7 @@ def user_table(table: Delimited, ours: Mapping[str, int], taken: Collection[str]
     file, speaker = table.find(*FILE_HEADINGS), table.find(*SPEAKER_HEADINGS)
     if file is not None and speaker is not None:
         ours = {**ours, "speaker": speaker}
-    used = {loosely(name) for name in (*taken, *(column.name for column in fields(Stop)))}
+    used = {loosely(name) for name in (*taken, *reserved_names())}
     theirs: dict[str, Sequence[str]] = {}
     for index, name in enumerate(table.header):
         # A column with no heading holds the row numbers of R or pandas.
