@@ -29,6 +29,7 @@ def ddk(
     threshold: float | None = None,
     channel: int | None = None,
     remeasure: bool = False,
+    encoding: str | None = None,
     jobs: int = 1,
     scheduler: str | None = None,
     progress: Progress = no_progress,
@@ -60,6 +61,7 @@ def ddk(
         threshold=threshold,
         channel=channel,
         remeasure=remeasure,
+        encoding=encoding,
     )
     options.meter()
     kind = Syllable if syllables else Train

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from plosive._errors import UsageError, refuse_options
 from plosive._types import Progress, StrPath, no_progress
 from plosive.api.references import find_references, report_unchecked, usable
+from plosive.detection.threads import one_thread
 from plosive.io.problems import merging_warnings
 from plosive.io.tiers import split_labels
 from plosive.marks.agreement import pair_stops, read_marks, score_pairs
@@ -32,6 +33,7 @@ def evaluate(
     recipe: StrPath | None = None,
     annotations: StrPath | None = None,
     channel: int | None = None,
+    encoding: str | None = None,
     seed: int = 0,
     progress: Progress = no_progress,
 ) -> dict[str, Scores]:
@@ -47,12 +49,13 @@ def evaluate(
         threshold: The least probability of an event. By default each model has its own.
         tier: The tier that holds the marks.
         labels: The labels of the marks that are the event.
-        phone_set: "arpabet", "ipa", "sampa", "disc" or "pinyin". By default each tier decides.
+        phone_set: One such as "arpabet", "ipa" or "sampa". By default each tier decides.
         partial: Only some tokens are marked, so an event in unmarked speech is no false alarm.
         folds: Cross-validate `recipe` over this many folds of speakers, and score no saved model.
         recipe: The recipe to cross-validate, as in `train`.
         annotations: The folder of the label files, if they do not lie beside the audio.
         channel: The channel to use, counted from 1.
+        encoding: That of label files that are not in Unicode, such as "cp1250".
         seed: The seed of the training in cross-validation.
         progress: Called with the name of a stage, the steps done and the steps in all.
 
@@ -74,14 +77,15 @@ def evaluate(
     scores_vot = [name.casefold() for name in split_labels(events)] == [VOT]
     if scores_vot:
         refuse_options("the event vot", partial=partial)
-    utterances = without_shared_sentences(find_references(corpus, annotations, phone_set, channel))
-    utterances = usable(utterances, tier, channel, progress)
+    references = find_references(corpus, annotations, phone_set, channel, encoding)
+    utterances = usable(without_shared_sentences(references), tier, channel, progress)
 
     if scores_vot:
         report_unchecked(utterances, tier)
         marks = read_marks(utterances, tier, labels)
         meter = load_meter(model=model, threshold=threshold)
-        return {VOT: score_pairs(pair_stops(meter, utterances, marks, channel, progress))}
+        with one_thread():
+            return {VOT: score_pairs(pair_stops(meter, utterances, marks, channel, progress))}
 
     if folds is not None:
         chosen = choose_recipe(recipe, tier=tier, labels=labels, sample=utterances[0])
@@ -97,12 +101,13 @@ def evaluate(
         )
         return {chosen.event: scores}
 
-    return evaluate_bank(
-        load_bank(events, model, threshold),
-        utterances,
-        tier=tier,
-        labels=labels,
-        partial=partial,
-        channel=channel,
-        progress=progress,
-    )
+    with one_thread():
+        return evaluate_bank(
+            load_bank(events, model, threshold),
+            utterances,
+            tier=tier,
+            labels=labels,
+            partial=partial,
+            channel=channel,
+            progress=progress,
+        )

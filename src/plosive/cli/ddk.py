@@ -37,10 +37,11 @@ def command(
     channel: options.Channel = None,
     remeasure: options.Remeasure = False,
     annotations: options.Annotations = None,
+    encoding: options.Encoding = None,
     output: options.FileOrFolder = None,
     format: options.AnyFormat = None,
     force: options.Force = False,
-    jobs: options.Jobs = 1,
+    jobs: options.Jobs = 0,
     scheduler: options.Scheduler = None,
 ) -> None:
     """Measure the rate, regularity and VOT of repeated syllables, such as pa-ta-ka.
@@ -65,6 +66,7 @@ def command(
         threshold=threshold,
         channel=channel,
         remeasure=remeasure,
+        encoding=encoding,
     )
     job = DdkJob(measuring, syllables)
     measuring.meter()  # A bad model is one error, not one for each recording.

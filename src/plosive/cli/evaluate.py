@@ -40,6 +40,7 @@ def command(
     recipe: options.Recipe = None,
     annotations: options.Annotations = None,
     channel: options.Channel = None,
+    encoding: options.Encoding = None,
     seed: options.Seed = 0,
     as_json: options.Json = False,
     plot: Annotated[
@@ -78,6 +79,7 @@ def command(
             recipe=recipe,
             annotations=annotations,
             channel=channel,
+            encoding=encoding,
             seed=seed,
             progress=progress,
         )

@@ -24,6 +24,7 @@ def command(
     partial: options.Partial = False,
     annotations: options.Annotations = None,
     channel: options.Channel = None,
+    encoding: options.Encoding = None,
     seed: options.Seed = 0,
     force: options.Force = False,
 ) -> None:
@@ -51,6 +52,7 @@ def command(
             partial=partial,
             annotations=annotations,
             channel=channel,
+            encoding=encoding,
             seed=seed,
             force=force,
             progress=progress,

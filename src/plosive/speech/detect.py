@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from plosive._errors import UsageError
 from plosive._types import StrPath
 from plosive.detection.events import Event
+from plosive.detection.threads import one_thread
 from plosive.io.samples import to_mono
 from plosive.speech.audio import open_source
 from plosive.speech.bank import ScoreTrack, load_bank
@@ -36,7 +37,7 @@ def score_tracks(
         [0.0, 0.01, 0.02]
     """
     bank = load_bank(events, model)
-    with open_source(source, sample_rate, channel) as audio:
+    with one_thread(), open_source(source, sample_rate, channel) as audio:
         return bank.score(audio)
 
 
@@ -69,8 +70,10 @@ class Stream:
         shape = np.shape(samples)
         if self._channel is None and len(shape) == 2 and shape[1] > 1:
             raise UsageError("a stream of several channels needs channel=, counted from 1")
-        return self._stream.push(to_mono(samples, channel=self._channel))
+        with one_thread():
+            return self._stream.push(to_mono(samples, channel=self._channel))
 
     def finish(self) -> list[Event]:
         """End the recording, and return the events that were still open."""
-        return self._stream.finish()
+        with one_thread():
+            return self._stream.finish()
