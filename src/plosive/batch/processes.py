@@ -111,15 +111,15 @@ class Processes(Generic[Item, Result]):
                 break
         try:
             while not self._is_over():
-                with self._worker() as pipe:
-                    self._keep_busy(pipe)
+                with self._worker() as ask:
+                    self._keep_busy(ask)
         except (EOFError, OSError):
             if not rank:  # Otherwise this process does the work.
                 self._fail(PlosiveError("a worker process could not start; try fewer --jobs"))
         except BaseException as error:
             self._fail(error)
 
-    def _keep_busy(self, pipe: Any) -> None:
+    def _keep_busy(self, ask: Callable[[object], Any]) -> None:
         while True:
             with self._changed:
                 while (index := self._take()) is None and not self._is_over():
@@ -127,8 +127,7 @@ class Processes(Generic[Item, Result]):
             if index is None or self._ended.is_set():
                 return
             try:
-                pipe.send(self._items[index])
-                result, error = pipe.recv()
+                result, error = ask(self._items[index])
             except (EOFError, OSError):
                 self._put(index, self._if_lost(self._items[index]))
                 return
@@ -142,9 +141,20 @@ class Processes(Generic[Item, Result]):
             self._changed.notify_all()
 
     @contextmanager
-    def _worker(self) -> Iterator[Any]:
-        """The pipe to a new process, once that is ready."""
+    def _worker(self) -> Iterator[Callable[[object], Any]]:
+        """A function that sends an item to a new process, once that is ready, and waits."""
         import multiprocessing
+        from multiprocessing.connection import wait
+
+        def answer() -> Any:
+            # On Windows, the pipe to a process that died may stay open.
+            if ours not in wait([ours, worker.sentinel]):
+                raise EOFError
+            return ours.recv()
+
+        def ask(message: object) -> Any:
+            ours.send(message)
+            return answer()
 
         context = multiprocessing.get_context("spawn")
         ours, theirs = context.Pipe()
@@ -157,9 +167,9 @@ class Processes(Generic[Item, Result]):
                     self._workers.append(worker)
                     if self._ended.is_set():
                         worker.terminate()
-                ours.send(self._work)
-                ours.recv()
-                yield ours
+                answer()
+                ask(self._work)
+                yield ask
             finally:
                 with self._changed:
                     self._workers.remove(worker)
@@ -171,6 +181,7 @@ def _serve(pipe: Any) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent handles Ctrl-C.
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     with suppress(EOFError, ConnectionError):
+        pipe.send("started")
         work = pipe.recv()
         pipe.send("ready")
         while True:
