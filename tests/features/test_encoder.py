@@ -54,7 +54,7 @@ def test_an_encoder_whose_layers_do_not_fit_is_refused(example, tmp_path):
 
 
 def made_up_network():
-    """Weights of the bundled shapes, and a few frames of input, that no random generator changes."""
+    """Weights of the bundled shapes, and some input, which no random generator can change."""
 
     def waves(shape, seed):
         return np.sin(seed + np.arange(np.prod(shape)) ** 1.1).reshape(shape).astype("f")

@@ -85,7 +85,6 @@ class Token:
     take: int | None = None
     phone: Phone | None = None
     after_pause: bool | None = None
-    after_stop: bool | None = None
     voice_follows: bool | None = None
     vowel_end: float | None = None
 
@@ -205,7 +204,6 @@ def _in_context(token: Token, tier: SpeakerTier, index: int, word: Mark | None) 
         stress=_stress(tier, index, word),
         speech_rate=_speech_rate(tier, index),
         after_pause=before.manner == "silence" if before else None,
-        after_stop=before.manner == "stop" if before else None,
         voice_follows=after.manner in _VOICED_MANNERS if after else None,
         vowel_end=_vowel_end(tier, index),
     )

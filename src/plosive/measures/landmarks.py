@@ -24,7 +24,7 @@ class Context(NamedTuple):
 
     Attributes:
         after_pause: Whether a pause comes before.
-        after_stop: Whether a stop with no release does, whose closure this one shares.
+        after_stop: Whether a stop with no burst does, whose closure this one shares.
         voice_follows: Whether a voiced sound follows.
         vowel_end: The end of the next vowel, with any l, r or w before it.
         speech_rate: Vowels a second, between the pauses on either side.
@@ -74,7 +74,7 @@ def context_of(path: Sequence[Segment], index: int) -> Context:
     vowels = sum(other.kind == "vowel" for other in stretch)
     return Context(
         None if previous == OTHER else previous == PAUSE,
-        before is not None and previous == "stop" and math.isnan(before.release),
+        before is not None and previous == "stop" and math.isnan(before.burst),
         None if after == OTHER else after in SONORANTS,
         vowel[0].end if vowel else math.nan,
         1000 * vowels / (stretch[-1].end - stretch[0].start) if vowels else math.nan,

@@ -140,12 +140,12 @@ class _Row:
         return onset
 
     def _closure_start(self) -> float | None:
-        own, token = self._own, self._token
+        own = self._own
         if own.marked is not None and not math.isnan(own.marked.closure_start):
             return own.closure
         if self._after_pause:
             self._causes.append(Cause.AFTER_PAUSE)
-        elif token is not None and token.after_stop:
+        elif own.context.after_stop:
             self._causes.append(Cause.SHARED_CLOSURE)
         elif own.closure <= 0 or self._burst <= _MIN_CLOSURE_MS:
             self._causes.append(Cause.AUDIO_STARTS)
