@@ -25,7 +25,7 @@ from plosive.io.audio import open_audio
 from plosive.io.fingerprint import take_fingerprint
 from plosive.io.textgrid import format_textgrid
 from plosive.io.tiers import Annotation, Mark, Tier
-from plosive.marks.marked import MarkedStop
+from plosive.marks.marked import Edges, MarkedStop
 from plosive.marks.tiers import Marks, with_marks
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "speech.wav"
@@ -33,8 +33,8 @@ TOKENS = 20_000
 STOPS_IN_A_COPY = 10
 SECONDS_IN_A_COPY = 3.6
 CORPORA = {"one recording of 2 hours": 1, "200 recordings": 200, "2,000 recordings": 2000}
-# Brisker than anyone checks tokens.
-PRESSES, PAUSE = 40, 0.25
+# Brisker than anyone checks tokens. The page ignores a key that comes much sooner.
+PRESSES, PAUSE = 40, 0.4
 
 # Resolves once the token is drawn and the browser has painted it.
 DRAWN = """async () => {
@@ -51,6 +51,16 @@ TIME_NEXT_TOKEN = f"""async () => {{
     if (shown() === before) throw new Error("the token did not change");
     return performance.now() - started;
 }}"""
+# Notes how long each save takes, from sending the change until the server has kept it.
+TIME_SAVES = """() => {
+    const send = fetch;
+    window.saves = [];
+    window.fetch = async (address, options) => {
+        const [started, response] = [performance.now(), await send(address, options)];
+        if (options?.body?.includes("aspect")) window.saves.push(performance.now() - started);
+        return response;
+    };
+}"""
 
 
 def write_corpus(root: Path, recordings: int, stops: Sequence[plosive.Stop]) -> None:
@@ -69,6 +79,8 @@ def write_corpus(root: Path, recordings: int, stops: Sequence[plosive.Stop]) -> 
         shift += 0.13 * (place // len(stops))
         burst, onset = round(stop.burst + shift, 4), round(stop.voicing_onset + shift, 4)
         marks = {"burst": burst, "voicing_onset": onset, "measured": (burst, onset)}
+        edges = Edges(round(burst - 0.05, 4), round(onset + 0.06, 4))
+        marks |= {"edges": edges, "measured_edges": edges}
         token = {"phone": "ptkbdg"[index % 6], "word": "word", "start": burst, "end": onset}
         marked.append(MarkedStop(number=index + 1, confidence=random.random(), **marks, **token))
     tiers = []
@@ -100,10 +112,13 @@ def time_review(page: Page, root: Path) -> list[str]:
             ready = time.perf_counter()
             assert page.inner_text("#progress") == f"0 of {TOKENS:,} checked"
             delays = []
+            page.evaluate(TIME_SAVES)
             for _ in range(PRESSES):
                 time.sleep(PAUSE)
                 delays.append(page.evaluate(TIME_NEXT_TOKEN))
+            saves = page.evaluate("() => window.saves")
             page.get_by_text("All changes saved").wait_for()
+            time.sleep(PAUSE)
             pressed = time.perf_counter()
             page.evaluate(TIME_NEXT_TOKEN)
             page.wait_for_function("() => document.body.innerText.includes('All changes saved')")
@@ -116,6 +131,8 @@ def time_review(page: Page, root: Path) -> list[str]:
         f"{ready - printed:.1f} s",
         f"{statistics.median(delays):.0f} ms",
         f"{max(delays):.0f} ms",
+        f"{statistics.median(saves):.0f} ms",
+        f"{max(saves):.0f} ms",
         f"{saved - pressed:.2f} s",
     ]
 
@@ -133,7 +150,8 @@ def main() -> None:
                 rows.append([name, *time_review(page, Path(root))])
                 page.close()
     header = ["20,000 tokens in", "command to first token", "loading the page alone"]
-    print_table([*header, "next token, median", "slowest of 40", "key to disk"], rows)
+    header += ["next token, median", "slowest of 40", "save, median", "slowest save"]
+    print_table([*header, "key to TextGrid"], rows)
 
 
 if __name__ == "__main__":

@@ -83,7 +83,7 @@ def test_each_row_says_what_a_person_did(audio):
 
 def test_a_closure_and_a_vowel_that_a_person_marked_are_those_of_the_row(audio):
     grid = mark()
-    first, second = [stop for stop in grid.stops if all(stop.edges) and stop.vot_ms > 0][:2]
+    first, second = [stop for stop in grid.stops if all(stop.edges[:2]) and stop.vot_ms > 0][:2]
     moved = Edges(first.burst - 0.033, first.voicing_onset + 0.044)
     grid.save(replace(first, edges=moved), replace(second, edges=Edges()))
     rows = {row.burst: row for row in measure(audio, grid)}
@@ -91,6 +91,25 @@ def test_a_closure_and_a_vowel_that_a_person_marked_are_those_of_the_row(audio):
     assert (one.state, one.closure_error_ms, one.vowel_error_ms) == ("corrected", 0, 0)
     assert (one.closure_ms, one.vowel_ms) == approx((33, 44))
     assert (other.closure_ms, other.vowel_ms, other.vot_ms) == (None, None, approx(second.vot_ms))
+
+
+def test_a_fricative_keeps_its_row_and_takes_the_marks_of_a_person(audio):
+    options = {"sounds": ("stops", "fricatives")}
+    grid = mark(**options)
+    first, second, *others = [stop for stop in grid.stops if stop.is_fricative]
+    start, end = first.frication
+    grid.save(
+        replace(first, edges=first.edges._replace(frication_end=end - 0.02)), second.exclude()
+    )
+    for remeasure in (False, True):
+        rows = [r for r in measure(audio, grid, remeasure=remeasure, **options) if r.burst is None]
+        assert [(row.frication_start, row.frication_ms) for row in rows] == [
+            (start, approx(1000 * (end - start) - 20)),
+            (None, None),
+            *((a, approx(1000 * (b - a))) for a, b in (stop.frication for stop in others)),
+        ]
+        assert (rows[0].manner, rows[0].note) == ("fricative", "corrected")
+        assert rows[0].frication_centre_hz
 
 
 def test_labels_changed_in_praat_reach_the_stops_and_lose_no_checked_one(audio):

@@ -118,8 +118,8 @@ def test_praat_itself_edits_every_tier_and_overlaps_stay_apart(path):
     call(praat, "Save as text file", str(path))
     for _ in ("from Praat", "saved again"):
         grid = read_marks(path)
-        assert (grid.stop(5).voicing_onset, grid.stop(5).edges) == (0.56, (0.39, None))
-        assert (grid.stop(2).edges, grid.stop(1).edges) == ((0.39, None), (1.08, 1.3))
+        assert (grid.stop(5).voicing_onset, grid.stop(5).edges) == (0.56, Edges(0.39, None))
+        assert (grid.stop(2).edges, grid.stop(1).edges) == (Edges(0.39, None), Edges(1.08, 1.3))
         assert states(path) == dict.fromkeys((1, 2, 5), "corrected") | dict.fromkeys(
             (3, 4), "unchecked"
         )

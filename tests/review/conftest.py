@@ -39,11 +39,11 @@ class Review:
     server: Server | None = None
     thread: threading.Thread | None = None
 
-    def start(self):
+    def start(self, **options):
         files = find_audio(self.audio).files
         grids = {f: read_marks(self.grids / f.relative.with_suffix(".TextGrid")) for f in files}
-        self.corpus = Corpus(grids, self.grids, MeasureOptions())
-        routes = Routes(self.corpus, Measuring(self.corpus, MeasureOptions(), jobs=1))
+        self.corpus = Corpus(grids, self.grids, MeasureOptions(**options))
+        routes = Routes(self.corpus, Measuring(self.corpus, self.corpus.options, jobs=1))
         self.server = Server(routes, listen())
         self.thread = threading.Thread(target=self.server.run)
         self.thread.start()

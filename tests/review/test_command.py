@@ -43,7 +43,10 @@ def test_a_killed_review_goes_on_and_measures_only_what_is_new(marked, tmp_path)
     with started(*arguments) as process:
         tokens = ask(process, "api/corpus")["tokens"]
         assert [token["phone"] for token in tokens] == ["pos"] * 10
-        marks = [tokens[0][key] for key in ("burst", "onset", "closure", "vowelEnd")]
+        marks = [
+            tokens[0][key]
+            for key in ("burst", "onset", "closure", "vowelEnd", "noiseStart", "noiseEnd")
+        ]
         versions = {"seen": [[*marks, "unchecked"]], "to": [*marks, "excluded"]}
         change = tokens[0] | {"aspect": "marks", **versions}
         ask(process, "api/sync", {"since": 0, "changes": [change]})

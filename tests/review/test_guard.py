@@ -20,7 +20,7 @@ def test_nothing_is_served_without_the_secret(review):
 
 def test_other_host_names_and_origins_are_refused(review):
     port = urlsplit(review.server.address).port
-    marks = {"aspect": "marks", "seen": [[None] * 5], "to": [0.1, 0.12, None, None, "corrected"]}
+    marks = {"aspect": "marks", "seen": [[None] * 7], "to": [0.1, 0.12, *[None] * 4, "corrected"]}
     body = {"since": 0, "changes": [{"recording": 8, "number": 1, **marks}]}
     for headers in (
         {"Host": f"site.invalid:{port}"},

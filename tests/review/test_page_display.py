@@ -1,8 +1,12 @@
 """The page tells the truth, and reads well."""
 
+import re
 import shutil
 
 import pytest
+
+import plosive
+from plosive.marks.marked import Edges
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
@@ -124,6 +128,31 @@ def test_the_error_is_a_band_and_full_zoom_keeps_a_mark_in_view(review, page):
     page.press("ArrowRight + +")
     assert page.mark_at("voicing")
     assert band_pixels() < 6
+
+
+def test_a_fricative_has_its_own_two_marks(unstarted, new_tab):
+    hiss = next(m for m in unstarted.grid("s0/a").annotation.tier("sounds").marks if m.label == "ʃ")
+    edges = Edges(frication_start=hiss.start, frication_end=hiss.end)
+    marks = {"burst": None, "voicing_onset": None, "measured": (None, None), "manner": "fricative"}
+    unstarted.change("s0/a", 1, **marks, edges=edges, measured_edges=edges)
+    page = new_tab(unstarted.start())
+    page.reads("#measure", "Frication")
+    page.press("m n p Shift+F ArrowLeft")
+    page.reads("#vot", "144.0 ms")
+    stop = unstarted.on_disk()["w0"]
+    assert stop.burst is None
+    assert stop.frication == pytest.approx((hiss.start + 0.005, hiss.end - 0.001), abs=1e-4)
+
+
+def test_the_cues_that_are_shown_are_those_of_the_table(unstarted, new_tab):
+    page = new_tab(unstarted.start(cues=True))
+    page.saved()
+    with page.expect_response(re.compile("api/cues/0/1")) as answer:
+        page.press("Shift+ArrowRight")
+    shown = {name: 1000 * (end - start) for name, start, end in answer.value.json()["spans"]}
+    grid = unstarted.grid("s0/a").path
+    row = plosive.measure(unstarted.audio / "s0/a.wav", annotation=grid, cues=True)[0]
+    assert (shown["release"], shown["murmur"]) == pytest.approx((row.release_ms, row.murmur_ms))
 
 
 def test_back_and_reload_keep_the_view_and_the_filters(page):

@@ -18,11 +18,11 @@ from plosive.review.decisions import LOG_NAME, Aspect
 from plosive.review.recording import Change
 from plosive.studies.options import MeasureOptions
 
-ABSENT = dict.fromkeys(("burst", "onset", "closure", "end", "state"))
+ABSENT = dict.fromkeys(("burst", "onset", "closure", "end", "noise", "noise_end", "state"))
 
 
 def marks(stop, **changes):
-    values = (stop.burst, stop.voicing_onset, *stop.edges, stop.state) if stop else [None] * 5
+    values = (stop.burst, stop.voicing_onset, *stop.edges, stop.state) if stop else [None] * 7
     return list((dict(zip(ABSENT, values, strict=True)) | changes).values())
 
 

@@ -46,7 +46,7 @@ class Reference(Utterance):
             checked = tuple(stop for stop in marks.stops if stop.is_checked)
             # Users choose among marks by label, so the labels are plain "pos" and "neg".
             annotation = with_marks(annotation, Marks(checked), numbered=False)
-            ours = [annotation.tier(name) for name in (RECORD_TIER, *EDGE_TIERS.values())]
+            ours = [t for t in annotation.tiers if t.name in (RECORD_TIER, *EDGE_TIERS.values())]
         else:
             ours = []
         ours += untouched_tiers(self.labels, without_marks(annotation), whole_file=marks is None)

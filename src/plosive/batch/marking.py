@@ -14,7 +14,7 @@ from plosive.io.finding import AudioFile
 from plosive.io.results import CSV, TEXTGRID
 from plosive.marks.files import MarkFile, read_marks
 from plosive.marks.label_files import earlier_grids, with_labels
-from plosive.marks.tiers import OUR_TIERS, read_tiers
+from plosive.marks.tiers import USUAL_TIERS, read_tiers
 from plosive.studies.annotated import mark_recording
 from plosive.studies.options import MeasureOptions
 
@@ -100,4 +100,4 @@ def table_lines(
 
 
 def _is_whole(grid: MarkFile) -> bool:
-    return all(map(grid.annotation.find, OUR_TIERS))
+    return all(map(grid.annotation.find, USUAL_TIERS))

@@ -10,7 +10,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from itertools import count
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,7 +19,8 @@ from plosive._types import Array
 from plosive.io.problems import Tally
 from plosive.io.tiers import Tier
 from plosive.labels.tokens import Token
-from plosive.marks.marked import SAME_STOP, Edges, MarkedStop, State
+from plosive.marks.marked import SAME_STOP, MarkedStop, State
+from plosive.marks.rows import NO_NUMBER, described, mark_of, with_state
 from plosive.marks.tiers import Marks
 from plosive.measures.meter import StopMeter
 from plosive.measures.stop import Stop
@@ -29,14 +30,6 @@ from plosive.speech.audio import Recording
 _MARGIN = 0.06
 # A detected burst this near a marked one, in seconds, is the same burst.
 _SAME_BURST = 0.015
-_NO_NUMBER = 0
-# How sure the search for a stop was. A second look at its marks cannot tell that as well.
-_CERTAINTY = ("confidence", "vot_error_ms", "closure_error_ms", "vowel_error_ms")
-# The columns that hang on each edge. The last is its error.
-_COLUMNS = {
-    "closure_start": ("closure_ms", "closure_voiced", "closure_error_ms"),
-    "vowel_end": ("vowel_ms", "vowel_error_ms"),
-}
 
 
 class Measured(NamedTuple):
@@ -53,9 +46,9 @@ class Measured(NamedTuple):
 def unmarked(rows: Sequence[Stop], tokens: Sequence[Token] | None) -> Measured:
     """The rows of a recording that has no marks yet, one for each of any `tokens`."""
     if tokens is None:
-        return Measured(list(rows), _numbered([_mark_of(row, None) for row in rows], ()))
+        return Measured(list(rows), _numbered([mark_of(row, None) for row in rows], ()))
     chosen = [(row, token) for row, token in zip(rows, tokens, strict=True) if token.chosen]
-    return Measured([row for row, _ in chosen], _numbered([_mark_of(*p) for p in chosen], ()))
+    return Measured([row for row, _ in chosen], _numbered([mark_of(*p) for p in chosen], ()))
 
 
 def measure_marked(
@@ -86,7 +79,13 @@ def measure_marked(
     entries: list[tuple[MarkedStop, Token | None]]
     if tokens is None:
         stops = _found_again(meter, audio, stops, source) if remeasure else stops
-        entries = [(s, None) for s in stops if s.burst is not None or s.state != State.UNCHECKED]
+        entries = [
+            (stop, None)
+            for stop in stops
+            if stop.burst is not None
+            or stop.state != State.UNCHECKED
+            or (stop.is_fricative and stop.manner in meter.manners)
+        ]
     else:
         paired = _pair(tokens, stops, labels)
         others = _without(stops, paired)
@@ -99,15 +98,15 @@ def measure_marked(
         entries.sort(key=lambda entry: entry[1].mark.start if entry[1] else entry[0].time)
         _tell_left_out(source, tokens, paired, others)
     rows = meter.measure_marked(audio, [(stop.marked, token) for stop, token in entries])
-    described = [
-        _described(stop, row, token) for (stop, token), row in zip(entries, rows, strict=True)
+    remarked = [
+        described(stop, row, token) for (stop, token), row in zip(entries, rows, strict=True)
     ]
     return Measured(
         [
-            _with_state(row, *entry, tokens is not None)
+            with_state(row, *entry, tokens is not None)
             for entry, row in zip(entries, rows, strict=True)
         ],
-        described + _without(stops, [stop for stop, _ in entries]),
+        remarked + _without(stops, [stop for stop, _ in entries]),
     )
 
 
@@ -195,7 +194,7 @@ def _completed(
         row, old = rows[index], paired[index]
         if _is_near(row.burst, taken):
             row = replace(row, burst=None, voicing_onset=None, confidence=None)
-        stop = _mark_of(row, tokens[index])
+        stop = mark_of(row, tokens[index])
         fresh[index] = _in_place_of(old, stop) if old else stop
     fresh = dict(zip(fresh, _numbered(list(fresh.values()), everything), strict=True))
     return [fresh.get(index, stop) for index, stop in enumerate(paired)]
@@ -210,8 +209,10 @@ def _found_again(
         return list(stops)  # Every stop is to stay, so a burst that has no mark stays without.
     if any(stop.start is not None for stop in unchecked):
         raise PlosiveError(f"{source}: was measured along a tier; name it with --tier")
-    taken = _bursts_of(_without(stops, unchecked))
-    fresh = [_mark_of(row, None) for row in meter.measure(audio) if not _is_near(row.burst, taken)]
+    staying = _without(stops, unchecked)
+    taken, noises = _bursts_of(staying), [s.measured_edges[2:] for s in staying if s.is_fricative]
+    fresh = [mark_of(row, None) for row in meter.measure(audio) if not _is_near(row.burst, taken)]
+    fresh = [s for s in fresh if not (s.is_fricative and _is_within(s.time, noises))]
     times = np.array([*(stop.time for stop in fresh), np.inf])
     gone = []
     for old in unchecked:
@@ -245,6 +246,10 @@ def _is_near(burst: float | None, taken: Sequence[float]) -> bool:
     return index < len(taken) and taken[index] < burst + _SAME_BURST
 
 
+def _is_within(time: float, spans: Iterable[tuple[float | None, float | None]]) -> bool:
+    return any((start or 0) <= time <= (end or 0) for start, end in spans)
+
+
 def _numbered(fresh: Sequence[MarkedStop], old: Iterable[MarkedStop]) -> list[MarkedStop]:
     """Give new numbers to those that have none, from the least confident up."""
     numbers = count(1 + max((stop.number for stop in old), default=0))
@@ -252,79 +257,6 @@ def _numbered(fresh: Sequence[MarkedStop], old: Iterable[MarkedStop]) -> list[Ma
     for index in sorted(
         range(len(fresh)), key=lambda i: (fresh[i].burst is None, fresh[i].confidence or 0)
     ):
-        if fresh[index].number == _NO_NUMBER:
+        if fresh[index].number == NO_NUMBER:
             result[index] = replace(fresh[index], number=next(numbers))
     return result
-
-
-# Between marks and rows
-
-
-def _mark_of(row: Stop, token: Token | None) -> MarkedStop:
-    burst, onset = row.burst, row.voicing_onset
-    stop = MarkedStop(number=_NO_NUMBER, burst=burst, voicing_onset=onset, measured=(burst, onset))
-    return _described(stop, row, token)
-
-
-def _described(stop: MarkedStop, row: Stop, token: Token | None) -> MarkedStop:
-    """The stop with what a list of all stops shows of it."""
-    unknown = (key for key in (*_CERTAINTY, "lag_ms") if getattr(stop, key) is None)
-    changes: dict[str, Any] = {key: getattr(row, key) for key in unknown}
-    found = _edges_of(row)._asdict().items()
-    if new := {
-        e: t for e, t in found if getattr(stop.edges, e) is None and not stop.has_changed(e)
-    }:
-        changes["edges"] = stop.edges._replace(**new)
-        changes["measured_edges"] = stop.measured_edges._replace(**new)
-    stop = replace(stop, **changes)
-    if not stop.note and not stop.excluded:
-        stop = replace(stop, note=row.note)
-    if token is None:
-        return stop
-    mark = token.mark
-    label = None if mark.label in ("", row.phone, row.word) else mark.label
-    stop = replace(stop, start=mark.start, end=mark.end, label=label, speaker=token.speaker)
-    return replace(stop, phone=row.phone, word=row.word, take=row.take)
-
-
-def _edges_of(row: Stop) -> Edges:
-    def from_burst(*lengths_ms: float | None) -> float | None:
-        if row.burst is None or None in lengths_ms:
-            return None
-        return max(round(row.burst + sum(filter(None, lengths_ms)) / 1000, 7), 0.0)
-
-    closure = from_burst(row.closure_ms and -row.closure_ms)
-    return Edges(closure, from_burst(row.lag_ms, row.vowel_ms))
-
-
-def _with_state(row: Stop, stop: MarkedStop, token: Token | None, has_tier: bool) -> Stop:
-    state, notes = stop.state, row.note.split("; ")
-    if token is None:
-        row = replace(row, phone=stop.phone, word=stop.word, speaker=stop.speaker)
-        row = replace(row, start=stop.start, end=stop.end, take=stop.take)
-        if row.burst is None and stop.start is None:  # Nothing else would say where it is.
-            row = replace(row, start=stop.time, end=stop.time)
-        notes += ["no token of the tier"] * has_tier
-    if state == State.UNCHECKED:
-        # The cautions of the search for it still hold. Why a measure is missing was told afresh.
-        notes += [n for n in stop.note.split("; ") if n not in notes and not n.startswith("no ")]
-    if state == State.EXCLUDED:
-        notes = ["excluded"]
-    elif state == State.CORRECTED:
-        notes.insert(0, "corrected")
-    changes: dict[str, Any] = {
-        "phone": stop.own_phone or row.phone,
-        "word": stop.own_word or row.word,
-    }
-    if state == State.UNCHECKED:
-        known = (key for key in _CERTAINTY if None not in (getattr(stop, key), getattr(row, key)))
-        changes |= {key: getattr(stop, key) for key in known}
-    elif row.burst is not None:
-        changes |= {"confidence": 1.0, "vot_error_ms": None if row.vot_ms is None else 0.0}
-        for edge, columns in _COLUMNS.items():
-            if stop.has_changed(edge) and getattr(stop.edges, edge) is None:
-                changes |= dict.fromkeys(columns)
-                notes.append(f"no {edge.partition('_')[0]}: none is marked")
-            elif stop.has_changed(edge) and getattr(row, columns[0]) is not None:
-                changes[columns[-1]] = 0.0
-    return replace(row, state=state.value, note="; ".join(filter(None, notes)), **changes)

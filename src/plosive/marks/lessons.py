@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from plosive.marks.marked import Edges, MarkedStop
+from plosive.marks.marked import MarkedStop
 from plosive.measures.stop import Marked
 
 MIN_TOKENS = 20
@@ -20,7 +20,7 @@ def lessons(recordings: Sequence[Sequence[MarkedStop]]) -> list[list[Marked]]:
     checked = [[s for s in stops if s.is_checked and s.vot_ms is not None] for stops in recordings]
     ignored = {
         edge: math.nan
-        for edge in Edges._fields
+        for edge in ("closure_start", "vowel_end")
         if sum(stop.has_changed(edge) for stops in checked for stop in stops) < MIN_OF_A_KIND
     }
     return [[m._replace(**ignored) for s in stops if (m := s.marked)] for stops in checked]

@@ -31,10 +31,12 @@ class State(StrEnum):
 
 
 class Edges(NamedTuple):
-    """The outer landmarks of a stop, in seconds. None means that there is no such mark."""
+    """The landmarks besides the burst and the voicing, in seconds. None means no mark."""
 
     closure_start: float | None = None
     vowel_end: float | None = None
+    frication_start: float | None = None
+    frication_end: float | None = None
 
 
 _NO_EDGES = Edges()
@@ -42,7 +44,7 @@ _NO_EDGES = Edges()
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class MarkedStop:
-    """One stop in a TextGrid that plosive wrote. Times are seconds.
+    """One stop, affricate or fricative in a TextGrid that plosive wrote. Times are seconds.
 
     Attributes:
         number: Names the stop within its file. At first, 1 is the least confident. Measuring
@@ -50,7 +52,7 @@ class MarkedStop:
         burst: Where the burst is marked now. None means "no burst".
         voicing_onset: Where voicing is marked now. None means that the stop has no VOT.
         measured: The burst and the voicing onset that plosive gave. None if a person added it.
-        edges: Where the closure and the end of the vowel are marked now.
+        edges: Where the closure, the end of the vowel and the frication are marked now.
         measured_edges: Where plosive put those.
         accepted: Whether a person has confirmed the marks.
         excluded: Whether a person has dropped the stop.
@@ -85,7 +87,10 @@ class MarkedStop:
     end: float | None = None
     note: str = ""
     take: int | None = None
+    manner: str | None = None
     lag_ms: float | None = None
+    release_ms: float | None = None
+    preaspiration_ms: float | None = None
     vot_error_ms: float | None = None
     closure_error_ms: float | None = None
     vowel_error_ms: float | None = None
@@ -109,6 +114,11 @@ class MarkedStop:
         return self.state in (State.ACCEPTED, State.CORRECTED)
 
     @property
+    def is_fricative(self) -> bool:
+        """Its frication is all that a fricative has marks for."""
+        return self.manner == "fricative"
+
+    @property
     def may_move(self) -> bool:
         """Whether measuring the stop again is sure to undo nobody's work."""
         return self.state == State.UNCHECKED and not self.comment
@@ -124,7 +134,8 @@ class MarkedStop:
     def time(self) -> float:
         """Where to look for the stop, even if it has no burst."""
         measured = self.measured[0] if self.measured else None
-        middle = ((self.start or 0.0) + (self.end or 0.0)) / 2
+        start, end = self.measured_edges[2:] if self.is_fricative else (self.start, self.end)
+        middle = ((start or self.start or 0.0) + (end or self.end or 0.0)) / 2
         return next(time for time in (self.burst, measured, middle) if time is not None)
 
     @property
@@ -137,12 +148,7 @@ class MarkedStop:
         if self.burst is None or self.excluded:
             return None
         burst, onset = self.burst, self.voicing_onset
-        found_at = self.measured[0] if self.measured else None
-        is_elsewhere = found_at is not None and abs(burst - found_at) > SAME_STOP
-        closure, vowel_end = (
-            math.nan if time is None or (is_elsewhere and not self.has_changed(edge)) else time
-            for edge, time in zip(Edges._fields, self.edges, strict=True)
-        )
+        closure, vowel_end = self._own_edges()[:2]
         return Marked(
             burst,
             math.nan if onset is None else onset,
@@ -150,6 +156,20 @@ class MarkedStop:
             min(closure, burst if onset is None else onset) if closure < burst else math.nan,
             vowel_end if onset is not None and vowel_end > max(burst, onset) else math.nan,
         )
+
+    @property
+    def frication(self) -> tuple[float, float] | None:
+        """The start and the end that its row takes as they are, by the same rule."""
+        start, end = self._own_edges()[2:]
+        return (start, end) if start < end and not self.excluded else None
+
+    def _own_edges(self) -> list[float]:
+        found_at = self.measured[0] if self.measured else None
+        is_elsewhere = found_at is not None and abs((self.burst or math.inf) - found_at) > SAME_STOP
+        return [
+            math.nan if time is None or (is_elsewhere and not self.has_changed(edge)) else time
+            for edge, time in zip(Edges._fields, self.edges, strict=True)
+        ]
 
     def has_changed(self, edge: str) -> bool:
         """Whether a person has moved, added or removed one of the `Edges`."""

@@ -21,10 +21,12 @@ _FORMAT = 3
 _SHORTEST_ENTRY = 1e-6
 # The fields of a stop that an entry holds under their own names, with their types.
 _FIELDS: dict[str, type] = {
-    **dict.fromkeys(("confidence", "start", "end", "lag_ms"), float),
+    **dict.fromkeys(("confidence", "start", "end"), float),
+    **dict.fromkeys(("lag_ms", "release_ms", "preaspiration_ms"), float),
     **dict.fromkeys(("vot_error_ms", "closure_error_ms", "vowel_error_ms"), float),
     **dict.fromkeys(("phone", "word", "own_phone", "own_word", "speaker", "note", "comment"), str),
     "label": str,
+    "manner": str,
     "take": int,
     "held": bool,
 }
@@ -60,19 +62,20 @@ def recorded_fields(entry: Entry) -> dict[str, Any]:
     if "measured" in entry:
         fields["measured"] = two_times(entry["measured"])
     if "edges" in entry:
-        fields["edges"] = fields["measured_edges"] = Edges(*two_times(entry["edges"]))
+        fields["edges"] = fields["measured_edges"] = Edges(*map(_time, entry["edges"]))
     return fields
 
 
 def two_times(saved: Any) -> tuple[float | None, float | None]:
     """A pair from an entry."""
     first, second = saved
-    return None if first is None else _finite(first), None if second is None else _finite(second)
+    return _time(first), _time(second)
 
 
 def _entry(stop: MarkedStop) -> Entry:
     entry: Entry = {"number": stop.number, "measured": stop.measured}
-    entry["edges"] = stop.measured_edges != Edges() and stop.measured_edges
+    if (edges := stop.measured_edges) != Edges():
+        entry["edges"] = edges[:2] if edges.frication_end is None else edges
     entry |= {key: getattr(stop, key) for key in _FIELDS}
     if stop.excluded:
         entry["excluded"] = (stop.burst, stop.voicing_onset)
@@ -85,6 +88,10 @@ def _fingerprint(saved: dict[str, Any]) -> Fingerprint:
     passages = tuple((_finite(start), str(contour)) for start, contour in saved["passages"])
     channel = None if saved["channel"] is None else int(saved["channel"])
     return Fingerprint(str(saved["name"]), channel, _finite(saved["duration"]), passages)
+
+
+def _time(value: Any) -> float | None:
+    return None if value is None else _finite(value)
 
 
 def _finite(value: Any) -> float:

@@ -6,6 +6,7 @@
     plosive-closure    a point where each closure starts
     plosive-vowel-end  a point where each vowel ends
 
+If there is frication, plosive-frication-start and plosive-frication-end have points likewise.
 People edit all but the record. Comparing the others with it tells what they changed.
 """
 
@@ -26,8 +27,15 @@ from plosive.marks.names import named
 from plosive.marks.record import RECORD_TIER, read_record, record_tier, recorded_fields, two_times
 
 VOT_TIER, BURST_TIER = "plosive-vot", "plosive-burst"
-EDGE_TIERS = {"closure_start": "plosive-closure", "vowel_end": "plosive-vowel-end"}
+EDGE_TIERS = {
+    "closure_start": "plosive-closure",
+    "vowel_end": "plosive-vowel-end",
+    "frication_start": "plosive-frication-start",
+    "frication_end": "plosive-frication-end",
+}
 OUR_TIERS = (VOT_TIER, BURST_TIER, RECORD_TIER, *EDGE_TIERS.values())
+# Those that every TextGrid of ours has.
+USUAL_TIERS = OUR_TIERS[:-2]
 
 _LABEL = re.compile(
     r"""(?: (?P<pos>pos(?:itive)?\b|\+) | (?P<neg>neg(?:ative)?\b|prevoic\w*|[-−]) )? \s*
@@ -98,11 +106,13 @@ def with_marks(annotation: Annotation, marks: Marks, *, numbered: bool = True) -
             vots.append(Mark(stop.voicing_onset, stop.burst, f"neg {label}".strip()))
         else:
             vots.append(Mark(stop.burst, stop.voicing_onset, f"pos {label}".strip()))
+    has_noise = any(any(stop.edges[2:] + stop.measured_edges[2:]) for stop in stops)
+    edges = [edge for edge, name in EDGE_TIERS.items() if has_noise or name in USUAL_TIERS]
     ours = (
         Tier(VOT_TIER, in_order(vots)),
         Tier(BURST_TIER, in_order(bursts), points=True),
         record_tier(stops, marks.recording, annotation.end),
-        *(_edge_tier(stops, edge, digits) for edge in EDGE_TIERS),
+        *(_edge_tier(stops, edge, digits) for edge in edges),
     )
     return replace(annotation, tiers=without_marks(annotation).tiers + ours)
 
@@ -231,7 +241,7 @@ def _number(label: re.Match[str]) -> int | None:
     return int(digits) if digits else None
 
 
-# Closures and the ends of vowels
+# Closures, the ends of vowels, and frication
 
 
 def _edge_tier(stops: Sequence[MarkedStop], edge: str, digits: int) -> Tier:
@@ -242,24 +252,26 @@ def _edge_tier(stops: Sequence[MarkedStop], edge: str, digits: int) -> Tier:
 
 def _with_edges(annotation: Annotation, stops: Sequence[MarkedStop]) -> list[MarkedStop]:
     """The stops, which are in order of time, with the edges that their points give."""
-    closures, vowel_ends = (_edge_times(annotation, stops, edge) for edge in Edges._fields)
-    drawn = (Edges(closures.get(stop.number), vowel_ends.get(stop.number)) for stop in stops)
+    times = [_edge_times(annotation, stops, edge) for edge in Edges._fields]
+    drawn = (Edges(*[own.get(stop.number) for own in times]) for stop in stops)
     return [s if e == s.edges else replace(s, edges=e) for s, e in zip(stops, drawn, strict=True)]
 
 
 def _edge_times(annotation: Annotation, stops: Sequence[MarkedStop], edge: str) -> dict[int, float]:
-    """By the number of a stop. A point with no number goes to the burst on its inner side."""
+    """By the number of a stop. A point with no number goes to the stop on its inner side."""
     if (tier := annotation.find(EDGE_TIERS[edge])) is None:
         return {stop.number: getattr(stop.edges, edge) for stop in stops}
     if not tier.points:
         raise PlosiveError(f"{annotation.source}: tier {tier.name!r} must hold points")
-    placed = [stop for stop in stops if stop.burst is not None and not stop.excluded]
+    is_noise = edge.startswith("frication")
+    able = (s for s in stops if (any(s.measured_edges[2:]) if is_noise else s.burst is not None))
+    placed = [stop for stop in able if not stop.excluded]
     bursts = [stop.time for stop in placed]
     numbered: dict[int, float] = {}
     added = {}
     for mark in tier.marks:
         if (number := _number(_parsed(mark.label))) is not None and number not in numbered:
             numbered[number] = mark.start
-        elif 0 <= (at := bisect_left(bursts, mark.start) - (edge == "vowel_end")) < len(placed):
+        elif 0 <= (at := bisect_left(bursts, mark.start) - edge.endswith("end")) < len(placed):
             added[placed[at].number] = mark.start
     return numbered | added

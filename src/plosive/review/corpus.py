@@ -26,7 +26,7 @@ class Corpus:
         # Each folder is looked up once, since a word list may have thousands of files in it.
         folders = {file.path.parent: file.path for file in grids}
         speakers = {parent: speaker_of(path) for parent, path in folders.items()}
-        self.folder, self.channel = folder, options.channel
+        self.folder, self.options = folder, options
         self._shared = Shared(folder, options)
         self.recordings = [
             Recording(

@@ -22,7 +22,7 @@ LOG_NAME = ".plosive-decisions"
 
 Value: TypeAlias = tuple[Any, ...]
 # The marks of a stop that is not in the TextGrid.
-ABSENT: Value = (None,) * 5
+ABSENT: Value = (None,) * 7
 _LONGEST_NAME = 200
 
 
@@ -35,7 +35,7 @@ class Aspect(StrEnum):
     PHONE = "phone"
 
     def of(self, stop: MarkedStop | None) -> Value:
-        """Its value in `stop`. That of the marks is the four landmarks and the state."""
+        """Its value in `stop`. That of the marks is each landmark and the state."""
         if stop is None:
             return ABSENT if self == Aspect.MARKS else (None,)
         if self == Aspect.MARKS:
@@ -48,8 +48,10 @@ class Aspect(StrEnum):
         """A value from JSON. Raises ValueError or TypeError if it is malformed."""
         if self == Aspect.MARKS:
             *times, state = value
-            burst, onset, closure, vowel_end = (None if t is None else float(t) for t in times)
-            return burst, onset, closure, vowel_end, None if state is None else State(state).value
+            if len(value) != len(ABSENT):
+                raise ValueError(value)
+            times = [None if time is None else float(time) for time in times]
+            return (*times, None if state is None else State(state).value)
         (only,) = value
         if not isinstance(only, (bool if self == Aspect.HELD else str) | None):
             raise TypeError(only)

@@ -2,7 +2,8 @@
 
 import threading
 from bisect import bisect_right
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import numpy as np
@@ -39,13 +40,18 @@ class Sounds:
 
     def samples(self, recording: Recording, start: float, end: float, rate: int) -> Array:
         """Mono float32 samples `(n,)` at `rate` Hz, from `start` to `end` seconds."""
+        with self.opened(recording) as audio:
+            samples = np.concatenate([np.empty(0, np.float32), *audio.blocks(start=start, end=end)])
+        return resample(samples, audio.sample_rate, rate)
+
+    @contextmanager
+    def opened(self, recording: Recording) -> Iterator[Audio]:
+        """The sound of a recording, for one thread at a time."""
         self._check(recording)
         if problem := self.problems.get(recording.index):
             raise PlosiveError(problem)
         with self._lock:
-            audio = self._audio(recording)
-            samples = np.concatenate([np.empty(0, np.float32), *audio.blocks(start=start, end=end)])
-        return resample(samples, audio.sample_rate, rate)
+            yield self._audio(recording)
 
     def close(self) -> None:
         """Stop watching, and close the recordings that are open."""
@@ -77,7 +83,7 @@ class Sounds:
     def _audio(self, recording: Recording) -> Audio:
         key = recording.index, recording.edition
         if key not in self._open:
-            stack, channel = ExitStack(), self._corpus.channel
+            stack, channel = ExitStack(), self._corpus.options.channel
             self._open[key] = (
                 stack.enter_context(open_audio(recording.file.name, channel=channel)),
                 stack,

@@ -10,7 +10,7 @@ from plosive.review.recording import Change, Recording
 MALFORMED = (ValueError, LookupError, TypeError, OverflowError, RecursionError)
 
 _MAX_NUMBER = 10**9 - 1
-_MARKS = ("burst", "onset", "closure", "vowelEnd", "state")
+_MARKS = ("burst", "onset", "closure", "vowelEnd", "noiseStart", "noiseEnd", "state")
 
 
 def recording_json(recording: Recording) -> dict[str, Any]:
@@ -41,6 +41,7 @@ def token_json(recording: Recording, number: int) -> dict[str, Any]:
         "errors": (stop.vot_error_ms, stop.closure_error_ms, stop.vowel_error_ms),
         "lag": stop.lag_ms,
         "confidence": stop.confidence,
+        "manner": stop.manner,
         "take": stop.take,
         "turn": recording.turn_of(number),
         "note": stop.note,

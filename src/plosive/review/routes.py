@@ -16,6 +16,7 @@ from starlette.routing import Route
 from plosive._errors import PlosiveError
 from plosive.marks.lessons import MIN_TOKENS
 from plosive.review.corpus import Corpus
+from plosive.review.cues import cue_spans
 from plosive.review.excerpts import Sounds, tiers_between
 from plosive.review.measuring import Measuring
 from plosive.review.messages import MALFORMED, parse_sync, parse_undone, recording_json, token_json
@@ -70,6 +71,7 @@ class Routes:
             Route("/api/undone", self._undone, methods=["POST"]),
             Route("/api/samples/{recording:int}", self._samples),
             Route("/api/tiers/{recording:int}", self._tiers),
+            Route("/api/cues/{recording:int}/{number:int}", self._cues),
             Route("/api/tasks/{name}", self._start_task, methods=["POST"]),
             Route("/api/table", self._table),
         ]
@@ -91,6 +93,7 @@ class Routes:
             tokens=[token_json(own, number) for own in recordings for number in list(own.stops)],
             recordings=[recording_json(recording) for recording in recordings],
             folder=str(self._corpus.folder),
+            hasCues=self._corpus.options.cues,
             fewestToLearn=MIN_TOKENS,
         )
 
@@ -166,6 +169,13 @@ class Routes:
 
     def _tiers(self, request: Request) -> Response:
         return _json(tiers=tiers_between(self._recording(request).grid, *_span(request)))
+
+    def _cues(self, request: Request) -> Response:
+        recording = self._recording(request)
+        if (stop := recording.stops.get(request.path_params["number"])) is None:
+            raise HTTPException(404)
+        with self._sounds.opened(recording) as audio:
+            return _json(spans=cue_spans(stop, audio))
 
     def _start_task(self, request: Request) -> Response:
         if (name := request.path_params["name"]) not in self._tasks.statuses:

@@ -1,19 +1,21 @@
 // The view in which tokens are checked one at a time.
 
+import { fetchCues } from "./cues.js";
 import { byId } from "./elements.js";
 import { showHeading, showMeasures } from "./heading.js";
-import { Marking } from "./marking.js";
+import { Marking, ONLY_NOISE } from "./marking.js";
 import { ask, clearAlert, hint, showAlert } from "./notices.js";
 import { play, stop } from "./sound.js";
 import { Stage } from "./stage.js";
 import {
   confirmed,
   EDGES,
+  extentOf,
   fieldsOf,
   inTime,
   isAsMeasured,
+  isFricative,
   takesOf,
-  timeOf,
   tokensOf,
 } from "./tokens.js";
 
@@ -146,6 +148,7 @@ export class Check {
 
   /** Go to the first token that is due. */
   restart() {
+    hint();
     this.token = this.#app.queue.due(null, 1)[0] ?? null;
   }
 
@@ -177,6 +180,7 @@ export class Check {
       this.#stage.show(token);
       this.#stage.prefetch(queue.due(token, PREFETCHED));
     }
+    fetchCues(this.#app.store, token).then((isNew) => isNew && this.#stage.redrawMarks());
     showHeading(token, queue, {
       open: (take) => this.open(take),
       keepOnly: this.#deciding(() => this.#keepOnly(token)),
@@ -193,6 +197,7 @@ export class Check {
   #changing(action) {
     return this.#deciding((token) => {
       if (token.state === "excluded") hint(EXCLUDED);
+      else if (isFricative(token)) hint(ONLY_NOISE);
       else if (this.#stage.excerpt) action(token);
     });
   }
@@ -305,11 +310,7 @@ const isThere = (token) => token.state || token.number === 0;
 const broughtBack = (token) => ({ state: isAsMeasured(token) ? "unchecked" : "corrected" });
 
 /** Play a token with some seconds before and after its marks, or around other `times`. */
-export function playToken(
-  token,
-  [before, after] = TOKEN_SOUND,
-  times = [timeOf(token), token.onset ?? timeOf(token)],
-) {
+export function playToken(token, [before, after] = TOKEN_SOUND, times = extentOf(token)) {
   clearAlert("sound");
   return play(token.recording, Math.min(...times) - before, Math.max(...times) + after).catch(
     (error) => showAlert("sound", "The sound cannot be played:", error.message),

@@ -7,7 +7,7 @@ import { peakAmplitude, RATE } from "./sound.js";
 import { BINS, spectrogram } from "./spectrogram.js";
 import { STATES } from "./tokens.js";
 
-const MARK_COLOURS = ["burst", "voicing", "closure", "vowel"];
+const MARK_COLOURS = ["burst", "voicing", "closure", "vowel", "noise"];
 const COLOURS = ["panel", "paper", "ink", "muted", "rule", "hover", ...MARK_COLOURS, ...STATES];
 // Spectra closer than this, in seconds, add no detail under a window of 5 ms.
 const FINEST_STEP = 0.0004;
@@ -81,7 +81,7 @@ export function line(context, colour, [x1, y1, x2, y2], { width = 1, dash = [] }
 
 /** Write one line, centred on `y`. Text wider than `room` pixels loses its middle. */
 export function write(context, text, x, y, options = {}) {
-  const { colour = theme.muted, align = "center", room } = options;
+  const { colour = theme.muted, align = "center", room, halo } = options;
   context.fillStyle = colour;
   context.textAlign = align;
   context.textBaseline = "middle";
@@ -91,6 +91,10 @@ export function write(context, text, x, y, options = {}) {
   while (widthOf(context, shown, options) > room && shown) {
     letters.splice((letters.length - 1) >> 1, 1);
     shown = letters.length > 0 ? letters.toSpliced(letters.length >> 1, 0, "…").join("") : "";
+  }
+  if (halo) {
+    Object.assign(context, { strokeStyle: halo, lineWidth: 4, lineJoin: "round" });
+    context.strokeText(shown, x, y);
   }
   context.fillText(shown, x, y);
 }

@@ -1,8 +1,8 @@
 // What is written around the picture of a token: its names, its measures, its takes and notes.
 
 import { bdi, button, byId, joined, pathOf } from "./elements.js";
-import { EDGES, isAsMeasured, same, standing, takesOf, timeOf } from "./tokens.js";
-import { nameOf, number, votText } from "./wording.js";
+import { EDGES, isAsMeasured, isFricative, same, standing, takesOf, timeOf } from "./tokens.js";
+import { measureText, nameOf, number } from "./wording.js";
 
 /** `actions` are {open(token), keepOnly(event)}, for the buttons of the takes. */
 export function showHeading(token, { tokens }, actions) {
@@ -42,7 +42,8 @@ export function showMeasures(token, marks) {
   const vowelStart = onset > burst ? onset : token.lag ? burst + token.lag / 1000 : null;
   const length = (from, to) => (from === null ? "marked" : `${(1000 * (to - from)).toFixed(0)} ms`);
   const texts = { closure: length(closure, burst), vowelEnd: length(vowelStart, vowelEnd) };
-  byId("vot").textContent = token.state ? votText(marks) : "–";
+  byId("vot").textContent = token.state ? measureText(token, marks) : "–";
+  byId("measure").textContent = isFricative(token) ? "Frication" : "VOT";
   byId("onset-error").textContent = errorText(token, marks, "onset");
   for (const name of EDGES) {
     const isRemoved = marks[name] === null && token.measured[name] !== null && burst !== null;
@@ -88,8 +89,9 @@ function notesOn(token) {
     return ["No stop was found in this recording. Point at a burst and press A to add one."];
   const notes = [token.note, token.comment];
   if (token.isAdded) notes[0] = "added by you";
-  else if (!isAsMeasured(token)) notes[0] = `plosive measured ${votText(token.measured)}`;
-  if (token.burst === null && token.state !== "excluded") {
+  else if (!isAsMeasured(token))
+    notes[0] = `plosive measured ${measureText(token, token.measured)}`;
+  if (token.burst === null && token.state !== "excluded" && !isFricative(token)) {
     notes.push("point at the burst and press M to give it marks");
   }
   return notes.filter(Boolean);

@@ -1,15 +1,19 @@
 // The marks in the picture of a token: their lines, the flags by which they are held, and errors.
 
+import { drawCues } from "./cues.js";
 import { between, clamp, clipped, line, shade, theme, write, xOf } from "./drawing.js";
 import { errorOf } from "./heading.js";
-import { EDGES, LANDMARKS, same, standing } from "./tokens.js";
+import { isFricative, LANDMARKS, same, standing } from "./tokens.js";
 import { votText } from "./wording.js";
 
+// The flags of row 0 stand above the plot, and those of the others inside it.
 const LOOKS = {
-  burst: { label: "burst", colour: "burst" },
-  onset: { label: "voicing", colour: "voicing" },
-  closure: { label: "closure", colour: "closure" },
-  vowelEnd: { label: "vowel end", colour: "vowel" },
+  burst: { label: "burst", colour: "burst", row: 0 },
+  onset: { label: "voicing", colour: "voicing", row: 0 },
+  closure: { label: "closure", colour: "closure", row: 1, pointsLeft: true },
+  vowelEnd: { label: "vowel end", colour: "vowel", row: 1 },
+  noiseStart: { label: "frication", colour: "noise", row: 2, pointsLeft: true },
+  noiseEnd: { label: "its end", colour: "noise", row: 2 },
 };
 
 const colourOf = (name) => theme[LOOKS[name].colour];
@@ -21,10 +25,12 @@ function upright(context, colour, time, span, box, style) {
 
 /** Draw the landmarks as lines, with the VOT shaded. `box` is that of the edges if they differ. */
 export function drawMarks(context, box, marks, span, { dash = [], edgeBox = box } = {}) {
-  const { burst, onset } = marks;
+  const { burst, onset, noiseStart, noiseEnd } = marks;
+  if (burst === null && noiseStart !== null)
+    shade(context, theme.noise, 0.1, between(noiseStart, noiseEnd, span, edgeBox));
   if (onset !== null) shade(context, theme.voicing, 0.1, between(burst, onset, span, box));
   for (const name of LANDMARKS.toReversed().filter((name) => marks[name] !== null)) {
-    const own = EDGES.includes(name) ? edgeBox : box;
+    const own = LOOKS[name].row > 0 ? edgeBox : box;
     upright(context, colourOf(name), marks[name], span, own, { width: 1.5, dash });
   }
 }
@@ -47,12 +53,14 @@ export function drawToken(context, { plot, whole, waveform }, token, marks, span
       const error = shown[name] !== null && errorOf(token, shown, name);
       if (error) drawError(context, name, time, error / 1000, span, waveform);
     }
-    if (token.state && shown.burst === null) drawExpected(context, token, span, plot);
+    if (token.state && shown.burst === null && !isFricative(token))
+      drawExpected(context, token, span, plot);
 
     const top = 0.6 * rem;
     const dash = marks.state === "excluded" ? [6, 5] : [];
     const tall = { ...plot, y: top, height: plot.y + plot.height - top };
     drawMarks(context, tall, shown, span, { dash, edgeBox: plot });
+    drawCues(context, token, span, waveform);
     for (const { name, box, label } of flagsOf(shown, span, plot)) {
       shade(context, colourOf(name), 1, box);
       const style = { colour: theme.panel, weight: 600 };
@@ -110,14 +118,16 @@ function drawExpected(context, { window, time }, span, plot) {
 export function flagsOf(marks, span, plot) {
   const { rem } = theme;
   const isPrevoiced = marks.onset !== null && marks.onset < marks.burst;
-  const pointsLeft = { burst: !isPrevoiced, onset: isPrevoiced, closure: true, vowelEnd: false };
+  const pointsLeft = { burst: !isPrevoiced, onset: isPrevoiced };
   const waiting = new Map();
   return LANDMARKS.filter((name) => marks[name] !== null).map((name) => {
-    const y = EDGES.includes(name) ? plot.y + 0.5 * rem : 0.6 * rem;
+    const { row } = LOOKS[name];
+    const y = row > 0 ? plot.y + (1.7 * row - 1.2) * rem : 0.6 * rem;
     const side = Math.sign(marks[name] - clamp(marks[name], span.from, span.to));
     const label = [`‹ ${LOOKS[name].label}`, LOOKS[name].label, `${LOOKS[name].label} ›`][side + 1];
     const width = Math.max(0.55 * label.length + 0.5, 4) * rem;
-    let x = xOf(marks[name], span, plot) - (pointsLeft[name] ? width : 0);
+    let x =
+      xOf(marks[name], span, plot) - ((pointsLeft[name] ?? LOOKS[name].pointsLeft) ? width : 0);
     if (side !== 0) {
       const taken = waiting.get(`${side} ${y}`) ?? 0;
       waiting.set(`${side} ${y}`, taken + width + 2);

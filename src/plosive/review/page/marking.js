@@ -3,7 +3,7 @@
 import { clamp } from "./drawing.js";
 import { guessBurst, guessPrevoicing, guessVoicing } from "./guesses.js";
 import { hint } from "./notices.js";
-import { confirmed, marksOf, standing, timeOf } from "./tokens.js";
+import { confirmed, isFricative, marksOf, standing, timeOf } from "./tokens.js";
 
 // A burst is sought within this share of the view from the pointer, or these seconds of the middle.
 const [NEAR_POINTER, NEAR_MIDDLE] = [0.01, 0.06];
@@ -11,6 +11,7 @@ const [NEAR_POINTER, NEAR_MIDDLE] = [0.01, 0.06];
 const SAME_BURST = 0.005;
 // Where an edge starts out, in seconds from the VOT, and how near to that it may come.
 const [USUAL_CLOSURE, USUAL_VOWEL, SHORTEST] = [0.08, 0.12, 0.001];
+export const ONLY_NOISE = "A fricative has only a start, on D and F, and an end, on ← and →.";
 const MISSING = {
   burst: "It has no burst. M gives it marks.",
   onset: "It has no voicing onset. V gives it one.",
@@ -37,10 +38,12 @@ export class Marking {
 
   /** Where one landmark may go, so that the edges stay outside the VOT. */
   limit(token, name, time) {
-    const { burst, onset, recording } = token;
+    const { burst, onset, noiseStart, noiseEnd, recording } = token;
     const [low, high] = {
       closure: [0, Math.min(burst - SHORTEST, onset ?? burst)],
       vowelEnd: [Math.max(burst, onset) + SHORTEST, recording.duration],
+      noiseStart: [0, noiseEnd - SHORTEST],
+      noiseEnd: [noiseStart + SHORTEST, recording.duration],
     }[name] ?? [0, recording.duration];
     // Tenths of a millisecond are as fine as the table shows.
     return clamp(clamp(Math.round(time * 1e4) / 1e4, low, high), 0, recording.duration);
@@ -56,7 +59,12 @@ export class Marking {
     this.#store.edit([[token, marks]], { token, gesture });
   }
 
-  nudge(token, name, seconds) {
+  /** The keys of the burst and of the voicing move the two ends of a fricative. */
+  nudge(token, landmark, seconds) {
+    const name = isFricative(token)
+      ? { burst: "noiseStart", onset: "noiseEnd" }[landmark]
+      : landmark;
+    if (!name) return hint(ONLY_NOISE);
     const from = standing(token, token)[name];
     if (from === null) return hint(MISSING[token.burst === null ? "burst" : name]);
     const time = this.limit(token, name, from + seconds);

@@ -1,13 +1,13 @@
 // The tokens that pass the filters, least confident first, and the controls that filter them.
 
 import { byId, element } from "./elements.js";
-import { absentToken, kindOf, STATES, tokensOf } from "./tokens.js";
+import { absentToken, isFricative, kindOf, STATES, tokensOf } from "./tokens.js";
 import { capitalised } from "./wording.js";
 
 export const NO_STOP = "recordings with no stop";
 
 const HELD = "held back";
-const KINDS = ["positive VOT", "prevoiced", "no VOT", "no burst", NO_STOP];
+const KINDS = ["positive VOT", "prevoiced", "no VOT", "no burst"];
 
 // Tokens with no burst have no confidence. Most are stops that were never released, and at the head
 // of the queue they would make it seem that few tokens need a change.
@@ -66,7 +66,12 @@ export class Queue {
     this.#offer("speaker", "All speakers", names("speaker").sort(naturally));
     this.#offer("phone", "All phones", names("phone").sort(naturally));
     this.#offer("state", "Any state", [...STATES, HELD], capitalised);
-    this.#offer("kind", "Any marks", KINDS, capitalised);
+    this.#offer(
+      "kind",
+      "Any marks",
+      [...KINDS, ...(all.some(isFricative) ? ["fricative"] : []), NO_STOP],
+      capitalised,
+    );
     const { speaker, phone, state, kind } = this.filters;
     const passes = (token) =>
       (!phone || token.phone === phone) &&

@@ -6,7 +6,7 @@ import { byId, element } from "./elements.js";
 import { drawToken, flagsOf } from "./landmarks.js";
 import { drawSound, layOut } from "./scene.js";
 import { excerptOf, playhead } from "./sound.js";
-import { marksOf, sameValues, standing, timeOf, valuesOf } from "./tokens.js";
+import { extentOf, marksOf, sameValues, standing, valuesOf } from "./tokens.js";
 import { isolated } from "./wording.js";
 
 // Seconds in view.
@@ -215,7 +215,7 @@ export class Stage {
 
   /** The user's zoom is kept from token to token, but both marks are always in view. */
   #spanFor(token) {
-    let [first, last] = [timeOf(token), token.onset ?? timeOf(token)];
+    let [first, last] = extentOf(token);
     if (token.number === 0) [first, last] = [0, Math.min(token.recording.duration, WIDEST / 1.5)];
     const needed = Math.abs(last - first) * (token.number === 0 ? 1 : 1.5);
     const width = clamp(needed, this.#zoom, WIDEST);
@@ -224,7 +224,7 @@ export class Stage {
 
   #focus() {
     const { from, to } = this.span;
-    const time = standing(this.token, this.token)[this.#active] ?? timeOf(this.token);
+    const time = standing(this.token, this.token)[this.#active] ?? extentOf(this.token)[0];
     return time > from && time < to ? time : (from + to) / 2;
   }
 

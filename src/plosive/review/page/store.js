@@ -43,6 +43,7 @@ export class Store extends EventTarget {
   constructor(snapshot) {
     super();
     this.folder = snapshot.folder;
+    this.hasCues = snapshot.hasCues;
     this.fewestToLearn = snapshot.fewestToLearn;
     this.recordings = snapshot.recordings.map((r, index) => ({ ...r, index, tokens: new Map() }));
     for (const fields of snapshot.tokens) Object.assign(this.#token(fields), fromServer(fields));

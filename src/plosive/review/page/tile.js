@@ -4,8 +4,8 @@ import { drawSpectrogram, drawWaveform, prepare, shade, theme } from "./drawing.
 import { bdi, element } from "./elements.js";
 import { drawMarks } from "./landmarks.js";
 import { excerptOf } from "./sound.js";
-import { standing, timeOf } from "./tokens.js";
-import { isolated, nameOf, votText } from "./wording.js";
+import { extentOf, standing } from "./tokens.js";
+import { isolated, measureText, nameOf } from "./wording.js";
 
 // Tiles share one scale in seconds, unless a VOT needs more.
 const USUAL_SPAN = 0.18;
@@ -20,9 +20,9 @@ export async function drawTile(tile, token) {
   tile.replaceChildren(
     canvas,
     element("span", { class: "name" }, ...phone, bdi(stem), end),
-    element("span", { class: "vot" }, votText(token, 0)),
+    element("span", { class: "vot" }, measureText(token, token, 0)),
   );
-  const [first, last] = [timeOf(token), token.onset ?? timeOf(token)];
+  const [first, last] = extentOf(token);
   const seconds = Math.min(Math.max(USUAL_SPAN, 1.4 * Math.abs(last - first)), 2);
   const span = { from: (first + last - seconds) / 2, to: (first + last + seconds) / 2 };
   const excerpt = await excerptOf(token.recording, span.from, span.to);

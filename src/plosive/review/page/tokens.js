@@ -1,12 +1,13 @@
 // What a token is. Times are seconds.
 //
-// Its marks are four landmarks and a state. A null burst means "no burst", a null onset "no VOT",
+// Its marks are its landmarks and a state. A null burst means "no burst", a null onset "no VOT",
 // and a null state that the token is not in the TextGrid. `measured` has the landmarks as plosive
 // gave them, and `errors` how far off each may be, in milliseconds.
 
 export const STATES = ["unchecked", "accepted", "corrected", "excluded"];
 export const EDGES = ["closure", "vowelEnd"];
-export const LANDMARKS = ["burst", "onset", ...EDGES];
+export const NOISE = ["noiseStart", "noiseEnd"];
+export const LANDMARKS = ["burst", "onset", ...EDGES, ...NOISE];
 
 /** The parts of a token that are decided apart, each with its fields. */
 export const ASPECTS = {
@@ -43,9 +44,21 @@ export const votOf = ({ burst, onset }) => (onset === null ? null : 1000 * (onse
 /** Where to look for a token, even if it has no burst. */
 export const timeOf = (token) => token.burst ?? token.time;
 
+/** The two times that a picture of the token must hold. */
+export function extentOf(token) {
+  const { noiseStart, noiseEnd } = standing(token, token);
+  if (isFricative(token) && noiseStart !== null) return [noiseStart, noiseEnd];
+  return [timeOf(token), token.onset ?? timeOf(token)];
+}
+
 export const isChecked = ({ state }) => state === "accepted" || state === "corrected";
 
-export function kindOf({ burst, onset }) {
+/** The start and the end of its noise are all the marks that a fricative has. */
+export const isFricative = ({ manner, burst }) => manner === "fricative" && burst === null;
+
+export function kindOf(token) {
+  const { burst, onset } = token;
+  if (isFricative(token)) return "fricative";
   if (burst === null) return "no burst";
   if (onset === null) return "no VOT";
   return onset < burst ? "prevoiced" : "positive VOT";
@@ -75,16 +88,20 @@ export function confirmed(token, changes = {}) {
  */
 export function standing({ measured }, marks) {
   const { burst, onset, state } = marks;
-  if (burst === null) return { ...fieldsOf("marks", []), state };
-  const isElsewhere = measured.burst !== null && Math.abs(burst - measured.burst) > SAME_STOP;
-  const [closure, end] = EDGES.map((name) =>
+  const isElsewhere =
+    measured.burst !== null && Math.abs((burst ?? Infinity) - measured.burst) > SAME_STOP;
+  const [closure, end, ...noise] = [...EDGES, ...NOISE].map((name) =>
     isElsewhere && same(marks[name], measured[name]) ? null : marks[name],
   );
   return {
     burst,
     onset,
-    closure: closure !== null && closure < burst ? Math.min(closure, onset ?? burst) : null,
+    closure:
+      closure !== null && burst !== null && closure < burst
+        ? Math.min(closure, onset ?? burst)
+        : null,
     vowelEnd: end !== null && onset !== null && end > Math.max(burst, onset) ? end : null,
+    ...zipped(NOISE, !noise.includes(null) && noise[0] < noise[1] ? noise : []),
     state,
   };
 }

@@ -1,6 +1,6 @@
 // How numbers and tokens are written on the page.
 
-import { votOf } from "./tokens.js";
+import { isFricative, votOf } from "./tokens.js";
 
 export const number = (value) => value.toLocaleString("en");
 
@@ -20,6 +20,14 @@ export function signed(value, decimals = 0) {
 export function votText(marks, decimals = 1) {
   if (marks.burst === null) return "no burst";
   return marks.onset === null ? "no VOT" : `${signed(votOf(marks), decimals)} ms`;
+}
+
+/** The main measure of a token with these marks: its VOT, or the length of a fricative. */
+export function measureText(token, marks = token, decimals = 1) {
+  if (!isFricative(token)) return votText(marks, decimals);
+  const { noiseStart, noiseEnd } = marks;
+  if (noiseStart === null || noiseEnd === null) return "no marks";
+  return `${(1000 * (noiseEnd - noiseStart)).toFixed(decimals)} ms`;
 }
 
 /** The word, or else the file's name, which in a word list usually says as much. */
