@@ -93,9 +93,10 @@ def test_a_closure_and_a_vowel_that_a_person_marked_are_those_of_the_row(audio):
     assert (other.closure_ms, other.vowel_ms, other.vot_ms) == (None, None, approx(second.vot_ms))
 
 
-def test_a_fricative_keeps_its_row_and_takes_the_marks_of_a_person(audio):
-    options = {"sounds": ("stops", "fricatives")}
-    grid = mark(**options)
+def test_a_fricative_keeps_its_row_and_takes_the_marks_of_a_person(data, audio):
+    options = {"sounds": "stops,fricatives"}
+    spoken = min(p for p in (data / "timit-sample").rglob("*") if p.name.lower() == "sa1.wav")
+    grid = mark(audio := shutil.copy(spoken, "spoken.wav"), **options)
     first, second, *others = [stop for stop in grid.stops if stop.is_fricative]
     start, end = first.frication
     grid.save(
