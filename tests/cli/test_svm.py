@@ -103,3 +103,11 @@ def test_a_users_file_is_replaced_only_with_force(run, trained, tmp_path, comman
     assert "is an input" in run("svm", command, table, *options, table, "--force").stderr
     assert run("svm", command, table, *options, own, "--force").returncode == 0
     assert own.read_bytes() != b"mine"
+
+
+def test_a_table_in_a_named_encoding(run, tmp_path):
+    table, model, named = tmp_path / "a.csv", tmp_path / "a.model", ("--encoding", "cp1251")
+    table.write_text(save(table).read_text().replace("setosa", "ирис"), "cp1251")
+    assert run("svm", "train", table, "-o", model, "-C", "1", *named).returncode == 0
+    report = json.loads(run("svm", "evaluate", table, "--model", model, "--json", *named).stdout)
+    assert report["classes"]["ирис"]["recall"] == 1

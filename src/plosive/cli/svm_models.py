@@ -40,6 +40,7 @@ def train(
     ] = 5,
     seed: options.Seed = 0,
     as_json: options.Json = False,
+    encoding: options.Encoding = None,
     force: options.Force = False,
 ) -> None:
     """Train a classifier, and print its cross-validated scores.
@@ -52,7 +53,7 @@ def train(
     from plosive.tabular.model import write_classifier
 
     destination = claim(output, inputs=[table], force=force)
-    examples = shared.read_table(table, label_column, ignore, keep)
+    examples = shared.read_table(table, label_column, ignore, keep, encoding)
     with progress_bar() as progress:
         training = train_classifier(
             examples,
@@ -84,6 +85,7 @@ def predict(
     model: Model,
     output: options.Output = None,
     format: options.Format = None,
+    encoding: options.Encoding = None,
     force: options.Force = False,
 ) -> None:
     """Give each row its likeliest class. Columns are matched by name.
@@ -94,7 +96,7 @@ def predict(
     from plosive.tabular.model import read_classifier
 
     destination = None if output is None else claim(output, inputs=[table, model], force=force)
-    answers = classify_rows(read_classifier(model), table)
+    answers = classify_rows(read_classifier(model), table, encoding)
     columns = [Column("row"), Column("label"), Column("probability", 3)]
     rows = ((number, *answer) for number, answer in enumerate(answers, 1))
     with open_rows(columns, output=destination, format=format) as write:
@@ -109,6 +111,7 @@ def evaluate(
         Path | None, Option("--plot", metavar="FILE", help="Draw the confusion matrix here.")
     ] = None,
     as_json: options.Json = False,
+    encoding: options.Encoding = None,
     force: options.Force = False,
 ) -> None:
     """Score a model on labelled rows, class by class.
@@ -119,7 +122,7 @@ def evaluate(
     from plosive.tabular.model import read_classifier
 
     picture = None if plot is None else claim(plot, inputs=[table, model], force=force)
-    scores = score_classifier(read_classifier(model), table)
+    scores = score_classifier(read_classifier(model), table, encoding)
     if picture is not None:
         from plosive.plots.confusion import plot_confusion
         from plosive.plots.figure import save_figure

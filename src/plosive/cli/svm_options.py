@@ -29,15 +29,21 @@ def names(text: str | None) -> list[str]:
 
 
 def read_table(
-    table: Path, label_column: str | None, ignore: str | None, keep: str | None
+    table: Path,
+    label_column: str | None,
+    ignore: str | None,
+    keep: str | None,
+    encoding: str | None,
 ) -> "FeatureTable":
     """The examples that the options choose."""
     from plosive.tabular.table import read_examples
 
-    return read_examples(table, label=label_column, ignore=names(ignore), keep=names(keep))
+    return read_examples(
+        table, label=label_column, ignore=names(ignore), keep=names(keep), encoding=encoding
+    )
 
 
-Table = Annotated[Path, Argument(metavar="TABLE", help="A CSV, TSV or LIBSVM-format file.")]
+Table = Annotated[Path, Argument(metavar="TABLE", help="A CSV, TSV, Excel or LIBSVM-format file.")]
 LabelColumn = Annotated[
     str | None,
     Option(

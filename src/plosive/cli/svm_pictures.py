@@ -42,6 +42,7 @@ def plot(
     cost: Annotated[float, shared.COST] = 1.0,
     gamma: Annotated[float, shared.GAMMA] = 0.5,
     balanced: shared.Balanced = False,
+    encoding: options.Encoding = None,
     force: options.Force = False,
 ) -> None:
     """Fit a machine to two features, and draw its boundary, margins and support vectors.
@@ -51,7 +52,8 @@ def plot(
     if columns is not None and len(set(shared.names(columns))) != 2:
         raise UsageError("--columns takes two different names, with a comma between")
     picture = claim(output, inputs=[table], force=force)
-    examples = shared.read_table(table, label_column, ignore, keep).of_classes(shared.names(labels))
+    examples = shared.read_table(table, label_column, ignore, keep, encoding)
+    examples = examples.of_classes(shared.names(labels))
 
     from plosive.plots.figure import save_figure
     from plosive.plots.svm import MAX_DRAWN_CLASSES, plot_machine
@@ -94,6 +96,7 @@ def compare(
     ] = 5000,
     seed: options.Seed = 0,
     as_json: options.Json = False,
+    encoding: options.Encoding = None,
     force: options.Force = False,
 ) -> None:
     """Race ten optimisers and the perceptron on a linear machine for two classes.
@@ -103,7 +106,8 @@ def compare(
     Example: plosive svm compare flowers.csv --labels versicolor,virginica -o race.png
     """
     picture = None if output is None else claim(output, inputs=[table], force=force)
-    examples = shared.read_table(table, label_column, ignore, keep).of_classes(shared.names(labels))
+    examples = shared.read_table(table, label_column, ignore, keep, encoding)
+    examples = examples.of_classes(shared.names(labels))
 
     from plosive.tabular.exploration import race_optimisers
 

@@ -85,14 +85,16 @@ def train_classifier(
     )
 
 
-def classify_rows(model: TableModel, path: StrPath) -> Iterator[tuple[str, float]]:
+def classify_rows(
+    model: TableModel, path: StrPath, encoding: str | None = None
+) -> Iterator[tuple[str, float]]:
     """The likeliest class of each row of a table, and its probability.
 
     The whole table is read before this returns, so a bad cell cannot cut the rows short. Only the
     answers are kept, in five bytes a row.
     """
     classifier, answers = model.classifier, []
-    for block in read_like(path, model.layout, labelled=False):
+    for block in read_like(path, model.layout, labelled=False, encoding=encoding):
         shares = classifier.probabilities(block.X)
         answers.append((shares.argmax(1).astype(np.uint8), shares.max(1).astype(np.float32)))
     return (
@@ -102,12 +104,12 @@ def classify_rows(model: TableModel, path: StrPath) -> Iterator[tuple[str, float
     )
 
 
-def score_classifier(model: TableModel, path: StrPath) -> ClassScores:
+def score_classifier(model: TableModel, path: StrPath, encoding: str | None = None) -> ClassScores:
     """Score a model on the labelled rows of a table. A class that it lacks counts as errors."""
     known = model.classifier.labels
     cells: Counter[str] = Counter()
     pairs: Counter[tuple[str, int]] = Counter()
-    for block in read_like(path, model.layout, labelled=True):
+    for block in read_like(path, model.layout, labelled=True, encoding=encoding):
         winners = model.classifier.probabilities(block.X).argmax(axis=1).tolist()
         cells.update(block.labels)
         pairs.update(zip(block.labels, winners, strict=True))

@@ -57,12 +57,14 @@ def is_libsvm(path: StrPath) -> bool:
     return False
 
 
-def read_libsvm(path: StrPath, *, labelled: bool, width: int = 1) -> Iterator[SparseRows]:
+def read_libsvm(
+    path: StrPath, *, labelled: bool, width: int = 1, encoding: str | None = None
+) -> Iterator[SparseRows]:
     """Read one or more blocks of rows, each small enough to be made dense with `width` features.
 
     Comments and query numbers are passed over, and so are the labels unless `labelled`.
     """
-    records = _records(path, labelled)
+    records = _records(path, labelled, encoding)
     for first in records:
         labels, lengths, indices, values = [], [], array("q"), array("d")
         for label, entries in chain([first], records):
@@ -76,8 +78,11 @@ def read_libsvm(path: StrPath, *, labelled: bool, width: int = 1) -> Iterator[Sp
         yield SparseRows(len(lengths), labels, rows, np.array(indices), np.array(values))
 
 
-def _records(path: StrPath, labelled: bool) -> Iterator[tuple[str, dict[int, float]]]:
-    for number, line in enumerate(lines_of(read_text(path, limit=MAX_TABLE_BYTES), path), 1):
+def _records(
+    path: StrPath, labelled: bool, encoding: str | None
+) -> Iterator[tuple[str, dict[int, float]]]:
+    text = read_text(path, limit=MAX_TABLE_BYTES, encoding=encoding)
+    for number, line in enumerate(lines_of(text, path), 1):
         words = [word for word in line.partition("#")[0].split() if not word.startswith("qid:")]
         if not words:
             continue

@@ -73,7 +73,12 @@ class FeatureTable:
 
 
 def read_examples(
-    path: StrPath, *, label: str | None = None, ignore: Sequence[str] = (), keep: Sequence[str] = ()
+    path: StrPath,
+    *,
+    label: str | None = None,
+    ignore: Sequence[str] = (),
+    keep: Sequence[str] = (),
+    encoding: str | None = None,
 ) -> FeatureTable:
     """Read a table to train on. Rows without a label are left out, with a warning.
 
@@ -83,38 +88,43 @@ def read_examples(
         with text; else the last.
     ignore : columns that are no features. Those that only identify rows are left out too.
     keep : columns that are features, although they look like identifiers.
+    encoding : that of the file, if it is not Unicode.
     """
     if is_libsvm(path):
         if label is not None:
             raise PlosiveError(f"{path}: in LIBSVM's format the label comes first; name no column")
-        layout, (X, cells) = _libsvm_examples(path, ignore)
+        layout, (X, cells) = _libsvm_examples(path, ignore, encoding)
     else:
-        layout, (X, cells) = _delimited_examples(path, label, ignore, keep)
+        layout, (X, cells) = _delimited_examples(path, label, ignore, keep, encoding)
     class_of = classes_of(Counter(cells), path)
     labels = np.array([class_of[cell] for cell in cells if cell in class_of])
     return FeatureTable(str(path), layout, X[[cell in class_of for cell in cells]], labels)
 
 
-def read_like(path: StrPath, layout: Layout, *, labelled: bool) -> Iterator[Block]:
+def read_like(
+    path: StrPath, layout: Layout, *, labelled: bool, encoding: str | None = None
+) -> Iterator[Block]:
     """The columns of `layout` from another table, wherever they stand in it, block by block."""
     if is_libsvm(path) != (layout.matched_by == "index"):
         wanted = "LIBSVM's format" if layout.matched_by == "index" else "CSV or TSV"
         raise PlosiveError(f"{path}: the model was trained on {wanted}, and needs the same")
     if layout.matched_by == "index":
         indices = np.array(list(map(int, layout.features)))
-        for rows in read_libsvm(path, labelled=labelled, width=len(indices)):
+        for rows in read_libsvm(path, labelled=labelled, width=len(indices), encoding=encoding):
             yield Block(rows.dense(indices), rows.labels)
         return
 
-    first, tables = _open(path)
+    first, tables = _open(path, encoding)
     columns = _match_columns(first, layout, labelled)
     label = columns.pop() if labelled else None
     for table in tables:
         yield _block(table, columns, label)
 
 
-def _libsvm_examples(path: StrPath, ignore: Sequence[str]) -> tuple[Layout, Block]:
-    parts = list(read_libsvm(path, labelled=True))
+def _libsvm_examples(
+    path: StrPath, ignore: Sequence[str], encoding: str | None
+) -> tuple[Layout, Block]:
+    parts = list(read_libsvm(path, labelled=True, encoding=encoding))
     used = sorted({index for part in parts for index in np.unique(part.indices).tolist()})
     indices = np.array([index for index in used if str(index) not in ignore])
     if not len(indices):
@@ -129,9 +139,13 @@ def _libsvm_examples(path: StrPath, ignore: Sequence[str]) -> tuple[Layout, Bloc
 
 
 def _delimited_examples(
-    path: StrPath, label: str | None, ignore: Sequence[str], keep: Sequence[str]
+    path: StrPath,
+    label: str | None,
+    ignore: Sequence[str],
+    keep: Sequence[str],
+    encoding: str | None,
 ) -> tuple[Layout, Block]:
-    first, tables = _open(path)
+    first, tables = _open(path, encoding)
     header, kept = first.header, {first.column(name) for name in keep}
     own, features = _choose_columns(first, label, ignore)
 
@@ -158,9 +172,9 @@ def _delimited_examples(
     return layout, Block(X[:, np.isin(named, chosen)], cells)
 
 
-def _open(path: StrPath) -> tuple[Delimited, Iterator[Delimited]]:
+def _open(path: StrPath, encoding: str | None) -> tuple[Delimited, Iterator[Delimited]]:
     """The first block, by which the columns are judged, and all the blocks."""
-    tables = read_blocks(path)
+    tables = read_blocks(path, encoding=encoding)
     first = next(tables)
     if not first.rows:
         raise PlosiveError(f"{path}: has a header but no rows")
