@@ -62,6 +62,14 @@ def _cancer() -> tuple[Array, Array]:
     return scale(X), y
 
 
+def _noisy_digits(rows: int) -> tuple[Array, Array]:
+    """Odd against even, on digits drawn at twice their size, with noise and an offset."""
+    rng, digits = np.random.default_rng(0), load_digits()
+    drawn = rng.integers(len(digits.images), size=rows)
+    X = digits.images[drawn].repeat(2, axis=1).repeat(2, axis=2).reshape(rows, -1)
+    return X + rng.normal(100, 10, X.shape), digits.target[drawn] % 2
+
+
 def _friedman(rows: int) -> tuple[Array, Array]:
     X, y = make_friedman1(rows, noise=1.0, random_state=0)
     return scale(X), y
@@ -144,6 +152,7 @@ SMALL = [
     Problem("far apart, `probability=True`", partial(_apart, 200, 5), {"probability": True}),
 ]
 LARGE = [
+    Problem("noisy digits", partial(_noisy_digits, 20_000), {"C": 3, "gamma": 2e-5, **_CACHE}),
     Problem("clusters", _large_clusters, _CACHE),
     Problem("noisy features", partial(_clusters, 20_000, 256, 20, class_sep=2), _CACHE),
     Problem("chequerboard", partial(_chequerboard, 50_000), {"C": 100, "gamma": 2, **_CACHE}),
@@ -151,6 +160,7 @@ LARGE = [
     Problem("clusters, `OneClassSVM`", _large_clusters, _CACHE, "OneClassSVM"),
     Problem("Friedman, `SVR`", partial(_friedman, 10_000), {"C": 10, **_CACHE}, "SVR"),
 ]
+GROWING = Problem("clusters", partial(_clusters, 200_000, 50, 20), _CACHE)
 SPEECH = [
     Problem("bursts", partial(_bursts, 160, 100_000), {"C": 10, "gamma": 100**-2, **_CACHE}),
     Problem("vowel frames", partial(_vowels, 20_000), _CACHE),
