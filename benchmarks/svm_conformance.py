@@ -1,7 +1,7 @@
 """Run the installed scikit-learn's own SVM tests with our six classes in place of its own.
 
-Only the tests that fit one of the six are counted. Exits with 1 if under 80% of them pass.
-Further arguments go to pytest.
+Only the tests that fit one of the six are counted. Exits with 1 if one fails that is not in
+the list in docs/svm.md. Further arguments go to pytest.
 """
 
 import functools
@@ -16,7 +16,7 @@ import sklearn.svm
 import plosive.svm
 
 CLASSES = ("SVC", "NuSVC", "SVR", "NuSVR", "OneClassSVM", "LinearSVC")
-FLOOR = 0.8
+MANUAL = Path(__file__).parents[1] / "docs" / "svm.md"
 
 
 class StandIn:
@@ -57,12 +57,13 @@ def main() -> int:
     kinds = Counter(
         (test.split("::")[1].split("[")[0], why) for test, why in plugin.failures.items()
     )
+    unlisted = {test for test, _ in kinds if f"`{test}`" not in MANUAL.read_text("utf-8")}
     for (test, why), count in kinds.items():
-        print(f"{count:3} × {test}: {why[:100]}")
+        print(f"{count:3} × {test}{' (not listed)' * (test in unlisted)}: {why[:100]}")
     total = len(plugin.counted)
     passed = total - len(plugin.failures)
     print(f"\nscikit-learn {sklearn.__version__}: {passed} of {total} tests pass.")
-    return 0 if total and passed >= FLOOR * total else 1
+    return 0 if total and not unlisted else 1
 
 
 if __name__ == "__main__":

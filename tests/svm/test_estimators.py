@@ -177,7 +177,7 @@ def test_a_warm_start_at_the_optimum_takes_no_step_and_other_data_do_no_harm(clu
 @pytest.mark.parametrize("loss", ["hinge", "squared_hinge"])
 def test_the_diagnostics_are_true_far_from_the_optimum(audit, clusters, loss):
     X, y = clusters()
-    with pytest.warns(ConvergenceWarning, match="raise max_iter, scale the features"):
+    with pytest.warns(ConvergenceWarning, match=r"^Solver terminated early.*raise max_iter"):
         model = SVC(max_iter=30, loss=loss).fit(X, y)
     found = audit(model, X, y)
     assert model.n_iter_[0] == 30

@@ -1,18 +1,22 @@
 """Memory, threads, interruption and the parts below the estimators."""
 
 import _thread
+import gc
+import os
 import subprocess
 import sys
 import tracemalloc
 
+import numba
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from threadpoolctl import threadpool_info, threadpool_limits
+from threadpoolctl import ThreadpoolController, threadpool_info, threadpool_limits
 
-from plosive.svm import SVC
+from plosive.svm import SVC, _threads
+from plosive.svm._dual.cache import RowCache
+from plosive.svm._dual.compiling import _LightCompiler
 from plosive.svm._dual.gram import KernelGram
-from plosive.svm._dual.large import RowCache
 from plosive.svm._dual.problem import Solution, classification, one_against_rest
 from plosive.svm._dual.solver import Settings, solve
 from plosive.svm._threads import serially
@@ -36,6 +40,37 @@ def test_the_number_of_threads_changes_no_bit(clusters):
         with threadpool_limits(threads):
             fits.append(SVC().fit(X, y).dual_coef_)
     assert_array_equal(*fits)
+
+
+@pytest.mark.parametrize(
+    ("limits", "threads"),
+    [
+        ({}, 6),
+        ({"OMP_NUM_THREADS": "3"}, 3),
+        ({"OMP_NUM_THREADS": "99"}, 6),
+        ({"OMP_NUM_THREADS": "", "VECLIB_MAXIMUM_THREADS": "1"}, 1),
+    ],
+)
+def test_cores_are_counted_where_no_blas_can_be_seen(monkeypatch, limits, threads):
+    """As on Apple silicon."""
+    monkeypatch.setattr(_threads, "_libraries", lambda: ThreadpoolController().select(user_api=[]))
+    monkeypatch.delattr(os, "sched_getaffinity", raising=False)
+    monkeypatch.setattr(os, "cpu_count", lambda: 6)
+    monkeypatch.setattr(os, "environ", limits)
+    with _threads.all_cores() as spread:
+        assert spread.threads == threads
+
+
+def test_a_large_fit_that_starts_from_a_sample_is_optimal(audit):
+    X = np.random.default_rng(0).uniform(-1, 1, (32_000, 2))
+    y = (np.hypot(*X.T) < 0.7).astype(int)
+    assert audit(SVC(C=100).fit(X, y), X, y).violation <= 1.1e-3
+
+
+def test_compiling_leaves_numbas_settings_as_they_were():
+    before = numba.config.OPT, numba.config.LOOP_VECTORIZE, gc.isenabled()
+    assert numba.njit(pipeline_class=_LightCompiler)(lambda x: x + 1)(1) == 2
+    assert (numba.config.OPT, numba.config.LOOP_VECTORIZE, gc.isenabled()) == before
 
 
 def test_ctrl_c_stops_a_fit_and_gives_the_threads_back(clusters):
@@ -72,7 +107,7 @@ def test_the_cache_gives_true_rows_through_eviction_and_narrowing(megabytes):
     for turn in range(12):
         if turn % 4 == 3:
             kept = np.flatnonzero(rng.random(len(points)) < 0.7)
-            cache.narrow(kept)
+            cache.narrow(kept, serially)
             points = points[kept]
         moved, change = rng.permutation(len(points))[:30], rng.normal(size=30)
         product = cache.product(moved, change, rng.random(30) < 0.7, serially)

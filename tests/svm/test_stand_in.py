@@ -120,16 +120,29 @@ def test_the_sigmoids_have_libsvms_signs(clusters, name, count):
 
 def test_the_types_of_exceptions():
     X, y = load_iris(return_X_y=True)
-    with pytest.raises(TypeError, match="dense"):
+    with pytest.raises(TypeError, match=r"^Sparse precomputed"):
         svm.SVC(kernel="precomputed").fit(sparse.eye(2), [0, 1])
     with pytest.raises(TypeError, match="nu must be"):
         svm.NuSVC(nu="half").fit(X, y)
-    with pytest.raises(ValueError, match=r"nu is infeasible.*at most 0\.333"):
+    with pytest.raises(ValueError, match=r"^specified nu is infeasible.*at most 0\.333"):
         svm.NuSVC().fit(X[:60], y[:60])
     with pytest.raises(NotFittedError):
         svm.SVC().fit(X, y).set_params(probability=True).predict_proba(X)
     with pytest.warns(ConvergenceWarning, match="raise nu"):
         svm.NuSVC(nu=0.01, kernel="linear").fit(X[50:], y[50:])
+
+
+@pytest.mark.parametrize(
+    ("size", "weights"), [(1, [-1, -1, -1, -1]), (1, [0, -1, 1, 1]), (1e308, None)]
+)
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_errors_begin_as_scikit_learns_do(size, weights):
+    X, messages = size * np.array([[0.1], [0.4], [0.6], [0.9]]), []
+    for library in (svm, libsvm):
+        with pytest.raises(ValueError) as caught:
+            library.SVC().fit(X, [0, 0, 1, 1], weights)
+        messages.append(str(caught.value)[:26])
+    assert messages[0] == messages[1]
 
 
 def test_a_linear_one_class_machine_around_the_origin_has_no_direction():
@@ -179,6 +192,15 @@ def test_linear_svc_reaches_liblinears_objective(clusters, shape):
 
     ours, peer = both("LinearSVC", X, y, random_state=0)
     assert objective(ours) <= objective(peer) * (1 + 1e-6)
+
+
+@pytest.mark.parametrize("constants", [0, 1])
+def test_linear_svc_finds_the_bias_of_sparse_rows(constants):
+    """Descent lets the bias lag, and a constant feature of the user's can stand in for it."""
+    X = sparse.hstack([sparse.random(400, 2000, 0.005, random_state=0), np.ones((400, constants))])
+    ours, peer = both("LinearSVC", X.tocsr(), np.arange(400) % 5 == 0, random_state=0)
+    assert_allclose(ours.intercept_, peer.intercept_, atol=2e-4)
+    assert_allclose(ours.coef_, peer.coef_, atol=2e-4)
 
 
 def test_linear_svc_refuses_and_warns_by_name(clusters):

@@ -3,25 +3,48 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from dataclasses import astuple
 from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
-from numba import njit
 from scipy.sparse import issparse
 
 from plosive._errors import PlosiveError
 from plosive._types import Array
-from plosive.svm._dual.rows import KernelCode, compiled, finish
+from plosive.svm._dual.compiling import compiled
+from plosive.svm._dual.lanes import PADDING, aligned, filled, lanes_in, load, padded, summed
+from plosive.svm._dual.rows import (
+    GROUP,
+    STRIP_COLUMNS,
+    CompiledKernel,
+    KernelCode,
+    add_new_rows,
+    empty_panels,
+    fill_rows,
+    pack,
+)
 from plosive.svm._threads import Spread, serially, slices
-from plosive.svm.machine import KERNELS, TILE_COLUMNS, TILE_ROWS, Kernel
+from plosive.svm.machine import KERNELS, Kernel
 
 # What scikit-learn takes for `kernel`: a name, or a function of two sets of rows.
 KernelChoice: TypeAlias = str | Callable[[Any, Any], Any]
+# Rows as compiled code takes them: centred vectors, their squared norms, and which are meant.
+_Rows: TypeAlias = tuple[Array, Array, Array]
 
 _SINGLE_EPSILON = 2.0**-24
 # With fewer rows than this, double precision costs next to nothing more.
 _FEW_ROWS = 160
+# The rows or columns of a tile.
+_TILE = 768
+# In multiply-adds: finishing a kernel value, waking a thread, and a piece of a thread's work.
+_FINISHING, _WORTH_A_THREAD, _PIECE = 20, 8e6, 1e8
+# A piece has at least so many columns, and they hold at most about so many numbers.
+_NARROWEST, _PIECE_CELLS = 128, 2**20
+
+
+class KernelOverflowError(PlosiveError):
+    """Rows so large that their kernel values cannot be held."""
 
 
 class Gram(ABC):
@@ -30,6 +53,12 @@ class Gram(ABC):
     rows: int
     # About how far off a kernel value is in single precision; infinite if that is never used.
     rounding: float = math.inf
+    # About how many multiply-adds a kernel value takes.
+    cost: int = 500
+    # How many rows `add` should be given at most.
+    rows_at_once: int = _TILE
+    # Whether the kernel is linear and the rows dense, so that `times` is exact and needs no tiles.
+    linear: bool = False
 
     @abstractmethod
     def prepare(self, rows: Array, dtype: type) -> Any:
@@ -38,10 +67,6 @@ class Gram(ABC):
     @abstractmethod
     def tile(self, left: Any, right: Any) -> Array:
         """A new array of the kernel values between two prepared sets of rows."""
-
-    def features(self, rows: Array) -> Array | None:
-        """F such that the matrix is F Fᵀ, if the kernel has one at hand."""
-        return None
 
     def block(self, rows: Array, columns: Array, dtype: type = np.float64) -> Array:
         """The (len(rows), len(columns)) kernel values."""
@@ -58,6 +83,26 @@ class Gram(ABC):
         parts = (rows[part] for part in slices(len(rows), 64))
         return np.concatenate([self.block(part, part).diagonal().copy() for part in parts])
 
+    def columns(self, points: Array, dtype: type) -> Any:
+        """Some rows, made ready to be the columns of `fill` and `add`."""
+        return points
+
+    def pieces(self, columns: int, cost: float, threads: int) -> list[slice]:
+        """The padded `columns` in parts for threads, if each takes `cost` multiply-adds."""
+        return _whole_lanes(columns, -(-columns // _TILE))
+
+    def fill(self, rows: Array, slots: Array, left: Any, columns: Any, part: slice) -> None:
+        """rows[slots, part] = the kernel values of `left` with that part of the `columns`."""
+        rows[slots, part] = self._padded_tile(left, columns, part)
+
+    def add(self, total: Array, weights: Array, left: Any, columns: Any, part: slice) -> None:
+        """total[part] += weights @ the kernel values of `left` with that part of the `columns`."""
+        total[part] += weights @ self._padded_tile(left, columns, part)
+
+    def _padded_tile(self, left: Any, columns: Array, part: slice) -> Array:
+        points = columns.take(np.arange(part.start, part.stop), mode="clip")
+        return self.tile(left, self.prepare(points, np.float64))
+
     def times(
         self,
         rows: Array,
@@ -67,19 +112,26 @@ class Gram(ABC):
         spread: Spread = serially,
     ) -> Array:
         """K[rows, columns] @ weights."""
-        product = np.zeros(len(rows))
-        tiles: list[tuple[Any, Array]] = [
-            (self.prepare(columns[part], dtype), weights[part].astype(dtype))
-            for part in slices(len(columns), TILE_COLUMNS)
+        product = np.zeros(padded(len(rows)))
+        terms = [
+            (weights[own], self.prepare(columns[own], dtype))
+            for own in slices(len(columns), self.rows_at_once)
         ]
 
         def multiply(part: slice) -> None:
-            left = self.prepare(rows[part], dtype)
-            for right, tile_weights in tiles:
-                product[part] += self.tile(left, right) @ tile_weights
+            own, whole = self.columns(rows[part], dtype), slice(0, part.stop - part.start)
+            for term in terms:
+                self.add(product[part], *term, own, whole)
 
-        spread(multiply, slices(len(rows), TILE_ROWS))
-        return product
+        spread(multiply, self.pieces(len(rows), len(columns) * self.cost, spread.threads))
+        return product[: len(rows)]
+
+
+def _whole_lanes(columns: int, count: int) -> list[slice]:
+    lanes = padded(columns) // PADDING
+    count = min(count, lanes)
+    edges = [PADDING * (lanes * k // count) for k in range(count + 1)]
+    return list(map(slice, edges, edges[1:]))
 
 
 class KernelGram(Gram):
@@ -88,14 +140,17 @@ class KernelGram(Gram):
     A linear machine is the same on centred rows only if Σβ = 0. If not, pass `balanced=False`.
     """
 
+    rows_at_once = 2**14
+
     def __init__(self, X: Array, kernel: Kernel, *, balanced: bool = True) -> None:
         self.X, self.rows, self.kernel, self.code = X, len(X), kernel, kernel_code(kernel)
+        self.linear = kernel.name == "linear"
         self.centre: Array = np.zeros(X.shape[1], X.dtype)
-        if kernel.name == "rbf" or (kernel.name == "linear" and balanced):
+        if kernel.name == "rbf" or (self.linear and balanced):
             self.centre += _centre(X)
         self._single, self._norms = np.empty(X.shape, np.float32), np.empty(len(X))
-        _centre_rows(X, self.centre, self._single, self._norms)
-        largest = float(self._norms.max())
+        _centre_rows(X, self.centre, self._single, self._norms, np.zeros(padded(X.shape[1])))
+        self.cost, largest = X.shape[1] + _FINISHING, float(self._norms.max())
         greatest_value = _greatest_value(kernel, largest)
         if len(X) >= _FEW_ROWS and 1e-15 < largest < 1e15 and 1e-15 < greatest_value < 1e15:
             self.rounding = _SINGLE_EPSILON * self._error_in_epsilons(largest, greatest_value)
@@ -114,27 +169,45 @@ class KernelGram(Gram):
         return np.asarray(np.subtract(self.X[rows], self.centre, dtype=np.float64, order="C"))
 
     def everything(self, dtype: type) -> tuple[Array, Array]:
-        """All rows, prepared."""
+        """All rows, and their squared norms."""
         if dtype is np.float32:
-            return self._single, self._norms.astype(dtype)
+            return self._single, self._single_norms
         return self._double, self._norms
+
+    @cached_property
+    def _single_norms(self) -> Array:
+        return self._norms.astype(np.float32)
 
     @cached_property
     def _double(self) -> Array:
         return self.points(slice(None))
 
-    def prepare(self, rows: Array, dtype: type) -> tuple[Array, Array]:
-        vectors = self._single.take(rows, axis=0) if dtype is np.float32 else self.points(rows)
-        return vectors, self._norms[rows].astype(dtype, copy=False)
+    def prepare(self, rows: Array, dtype: type) -> _Rows:
+        if dtype is np.float32:
+            return self._single, self._single_norms, np.ascontiguousarray(rows, np.int64)
+        return self.points(rows), self._norms[rows], np.arange(len(rows))
 
-    def tile(self, left: tuple[Array, Array], right: tuple[Array, Array]) -> Array:
-        # Given the same array twice, NumPy computes half and mirrors it slowly.
-        products: Array = left[0] @ (right[0].copy() if left is right else right[0]).T
-        finish(products, left[1], right[1], self.code)
-        return products
+    def tile(self, left: _Rows, right: _Rows) -> Array:
+        height, width = len(left[2]), len(right[2])
+        values = aligned((height, padded(width)), left[0].dtype)
+        fill_rows(values, np.arange(height), 0, *left, _panels(right), self.code)
+        return values[:, :width]
 
-    def features(self, rows: Array) -> Array | None:
-        return self.points(rows) if self.kernel.name == "linear" else None
+    def columns(self, points: Array, dtype: type) -> Array:
+        return _panels(self.prepare(points, dtype))
+
+    def pieces(self, columns: int, cost: float, threads: int) -> list[slice]:
+        work = columns * cost
+        busy = min(threads, 1 + int(work / _WORTH_A_THREAD))
+        count = max(min(work / _PIECE, columns / _NARROWEST), columns * self.cost / _PIECE_CELLS)
+        return _whole_lanes(columns, busy * math.ceil(count / busy or 1))
+
+    def fill(self, rows: Array, slots: Array, left: _Rows, columns: Array, part: slice) -> None:
+        fill_rows(rows, slots, part.start, *left, _panels_of(part, columns), self.code)
+
+    def add(self, total: Array, weights: Array, left: _Rows, columns: Array, part: slice) -> None:
+        tile, panels = aligned((GROUP, STRIP_COLUMNS), columns.dtype), _panels_of(part, columns)
+        add_new_rows(total[part], tile, np.arange(GROUP), weights, *left, panels, self.code)
 
     def times(
         self,
@@ -144,13 +217,23 @@ class KernelGram(Gram):
         dtype: type = np.float64,
         spread: Spread = serially,
     ) -> Array:
-        if self.kernel.name != "linear":
+        if not self.linear:
             return super().times(rows, columns, weights, dtype, spread)
         normal = weights @ self.points(columns)
         product = np.empty(len(rows))
         for part in slices(len(rows), 2048):
             product[part] = self.points(rows[part]) @ normal
         return product
+
+
+def _panels(rows: _Rows) -> Array:
+    panels = empty_panels(len(rows[2]), rows[0])
+    pack(panels, *rows)
+    return panels
+
+
+def _panels_of(part: slice, panels: Array) -> Array:
+    return panels[part.start // panels.shape[2] : part.stop // panels.shape[2]]
 
 
 def _centre(X: Array) -> Array:
@@ -163,21 +246,15 @@ def _centre(X: Array) -> Array:
 
 
 @compiled
-def _centre_rows(X: Array, centre: Array, single: Array, norms: Array) -> None:
+def _centre_rows(X: Array, centre: Array, single: Array, norms: Array, row: Array) -> None:
     """Fill in the centred rows and their squared norms. In NumPy this outlasts an easy fit."""
-    row = np.empty(len(centre))
     for i in range(len(X)):
         for k in range(len(centre)):
             single[i, k] = row[k] = np.float64(X[i, k]) - centre[k]
-        norms[i] = _squared_norm(row)
-
-
-@njit(cache=True, fastmath={"contract", "reassoc"})
-def _squared_norm(row: Array) -> float:
-    total = 0.0
-    for k in range(len(row)):
-        total += row[k] * row[k]
-    return total
+        squares = filled(row, 0)
+        for k in range(0, len(row), lanes_in(row)):
+            squares += load(row, k) * load(row, k)
+        norms[i] = summed(squares)
 
 
 class SparseGram(Gram):
@@ -278,7 +355,7 @@ def _greatest_value(kernel: Kernel, squared_norm: float) -> float:
         base = max(kernel.gamma * squared_norm + abs(kernel.coef0), 1e-300)
         bound = 10 ** min(kernel.degree * math.log10(base), 200)
     if not (squared_norm < 1e150 and bound < 1e150):
-        raise PlosiveError("the kernel overflows on values this large; scale the features")
+        raise KernelOverflowError("the kernel overflows on values this large; scale the features")
     return bound
 
 
@@ -289,8 +366,13 @@ def kernel_code(kernel: Kernel) -> KernelCode:
 def sparse_kernel(kernel: Kernel, X: Any, Z: Any) -> Array:
     """The values of a built-in kernel between the rows of two CSR matrices."""
     products: Array = (X @ Z.T).toarray(order="C").astype(np.float64, copy=False)
-    finish(products, _squared_norms(X), _squared_norms(Z), kernel_code(kernel))
-    return products
+    if kernel.name == "rbf":
+        products *= 2
+        products -= _squared_norms(X)[:, None]
+        products -= _squared_norms(Z)
+    if kernel.name != "linear":
+        products *= kernel.gamma
+    return CompiledKernel(*astuple(kernel)).finish(products)
 
 
 def _squared_norms(X: Any) -> Array:

@@ -17,7 +17,8 @@ from typing import NamedTuple
 import numpy as np
 
 from plosive._types import Array
-from plosive.svm._dual.rows import compiled
+from plosive.svm._dual.compiling import compiled
+from plosive.svm._dual.lanes import at_least, at_most
 from plosive.svm._dual.smo import BETA, LOWER, RESIDUAL, RIDGE, UPPER, extremes, level
 
 
@@ -94,7 +95,8 @@ class Solution:
         """A feasible point near `start`, or near zero. Its residuals are not yet computed."""
         beta = np.zeros(len(problem.points)) if start is None else start
         state = np.array([beta, problem.target, problem.lower, problem.upper, problem.ridge])
-        make_feasible(state, problem.edges, problem.totals)
+        if start is not None or problem.totals.any():
+            make_feasible(state, problem.edges, problem.totals)
         return cls(problem, state, np.zeros(len(problem.edges), np.int64))
 
     @property
@@ -102,7 +104,9 @@ class Solution:
         return np.asarray(self.state[BETA])
 
     def summary(self) -> Summary:
-        return Summary(*_summarise(self.state, self.problem.target, self.problem.edges))
+        table = np.empty((len(Summary._fields), len(self.steps)))
+        _summarise(table, self.state, self.problem.target, self.problem.edges)
+        return Summary(*table)
 
 
 @compiled
@@ -114,7 +118,7 @@ def make_feasible(state: Array, edges: Array, totals: Array) -> None:
         own = range(edges[p, side], edges[p, side + 1])
         excess, size = -totals[p, side], 0.0
         for k in own:
-            beta[k] = min(max(beta[k], lower[k]), upper[k])
+            beta[k] = at_most(at_least(beta[k], lower[k]), upper[k])
             excess, size = excess + beta[k], size + abs(beta[k])
         # The free variables shrink towards zero if that is enough; else all of them do.
         for free_only in (True, False):
@@ -130,13 +134,12 @@ def make_feasible(state: Array, edges: Array, totals: Array) -> None:
         # Otherwise variables go to their bounds, one after another.
         for k in own:
             if abs(excess) > 1e-15 * (size + abs(totals[p, side])):
-                new = min(max(beta[k] - excess, lower[k]), upper[k])
+                new = at_most(at_least(beta[k] - excess, lower[k]), upper[k])
                 beta[k], excess = new, excess + (new - beta[k])
 
 
 @compiled
-def _summarise(state: Array, target: Array, edges: Array) -> Array:
-    table = np.empty((8, len(edges)))
+def _summarise(table: Array, state: Array, target: Array, edges: Array) -> None:
     for p in range(len(edges)):
         start, split, stop = edges[p, 0], edges[p, 1], edges[p, 2]
         first = level(state, start, split)
@@ -144,29 +147,30 @@ def _summarise(state: Array, target: Array, edges: Array) -> Array:
         violation = 0.0
         for side in range(2):
             top, bottom = extremes(state, edges[p, side], edges[p, side + 1])
-            violation = max(violation, top - bottom)
+            violation = at_least(top - bottom, violation)
 
         objective = norm = gap = squares = total = greatest = 0.0
         for k in range(start, stop):
             beta, residual, ridge = state[BETA, k], state[RESIDUAL, k], state[RIDGE, k]
             objective += beta * (target[k] + residual) / 2
             norm += beta * (target[k] - residual - ridge * beta)
-            squares, total, greatest = squares + beta**2, total + beta, max(greatest, abs(beta))
+            squares, total = squares + beta * beta, total + beta
+            greatest = at_least(abs(beta), greatest)
             # The gap is summed by variable, so that nothing cancels.
             excess = residual - (first if k < split else second)
             move = excess / ridge if ridge > 0 else np.inf if excess > 0 else -np.inf
-            move = min(max(move, state[LOWER, k] - beta), state[UPPER, k] - beta)
+            move = at_most(at_least(move, state[LOWER, k] - beta), state[UPPER, k] - beta)
             gap += move * (excess - ridge * move / 2)
         least = 1.0
         for k in range(start, stop):
             if state[BETA, k] != 0:
-                scale = min(greatest, state[UPPER, k] - state[LOWER, k])
-                least = min(least, abs(state[BETA, k]) / scale)
+                scale = at_most(greatest, state[UPPER, k] - state[LOWER, k])
+                least = at_most(abs(state[BETA, k]) / scale, least)
 
         bias, half, spread = (first + second) / 2, (second - first) / 2, squares**0.5 + abs(total)
-        for row, value in enumerate((bias, half, violation, objective, norm, gap, spread, least)):
-            table[row, p] = value
-    return table
+        values = bias, half, violation, objective, norm, gap, spread, least
+        for row in range(len(table)):
+            table[row, p] = values[row]
 
 
 class Contests(NamedTuple):

@@ -1,96 +1,187 @@
-"""Compiled loops over rows of the kernel matrix: finishing their values, and adding them up.
+"""Compiled loops over rows of the kernel matrix: computing them, and adding them up.
 
-Without AVX-512, NumPy's exponential takes longer than the matrix product before it. The one here
-needs no care for overflow, so it vectorises and is several times as fast.
+BLAS would rearrange both factors for every product, and hand back a matrix that has left the
+processor's cache before its exponentials are taken. Here the columns are rearranged once, into
+panels, and six rows at a time are multiplied, finished and summed while they are at hand.
 """
 
 import math
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
-from numba import njit
-from numba.extending import overload
-from numpy.polynomial import Chebyshev, Polynomial
 
 from plosive._types import Array
+from plosive.svm._dual.compiling import compiled
+from plosive.svm._dual.lanes import (
+    LANE_BYTES,
+    add_to,
+    aligned,
+    at_most,
+    filled,
+    halved,
+    if_above,
+    lanes_in,
+    load,
+    padded,
+    store,
+)
 from plosive.svm.machine import KERNELS, Kernel
 
 # A kernel as compiled code takes it: its place in `KERNELS`, gamma, degree and coef0.
 KernelCode: TypeAlias = tuple[int, float, int, float]
 _POLY, _RBF, _SIGMOID = map(KERNELS.index, ("poly", "rbf", "sigmoid"))
 
-# Compiled loops release the GIL, divide as NumPy does, and may fuse a multiplication with a sum.
-compiled = njit(
-    cache=True, nogil=True, error_model="numpy", fastmath={"contract"}, no_cfunc_wrapper=True
-)
+# The sums of so many rows with a panel fill the registers.
+GROUP = 6
+# A strip of panels stays in the second cache, and its values for one group in the first.
+STRIP_COLUMNS, _STRIP_BYTES = 512, 2**17
+_PER_LN2 = 1 / math.log(2)
 
 
-def _exp(x: Any) -> Any:
-    """exp(x) for x ≤ 0, in the precision of `x`. Compiled code calls `_exp_by_series` for it."""
-    return np.exp(x)
-
-
-@overload(_exp, jit_options={"fastmath": {"contract"}})
-def _exp_by_series(x: Any) -> Any:
-    """exp(x) = 2ⁿ · 2ʳ, with a whole n and a polynomial in r. It levels off at 1e-26 or 1e-260.
-
-    The time goes in waiting for results, so each step is chosen to keep that chain short.
-    """
-    single = x.bitwidth == 32
-    real: Any = np.float32 if single else np.float64
-    whole: Any = np.int32 if single else np.int64
-    terms, limit = (6, real(86).view(whole)) if single else (12, real(864).view(whole))
-    # 2ʳ = 1 + r · p(r) on ±½, which is exact at 0. The even and odd powers are summed apart.
-    p = Chebyshev.interpolate(lambda r: np.expm1(r * math.log(2)) / r, terms - 1, (-0.5, 0.5))
-    highest, *series = map(real, [*p.convert(kind=Polynomial).coef[::-1], 1])
-    pairs = tuple(zip(series[::2], series[1::2], strict=True))
-    per_ln2, bits = real(1 / math.log(2)), int(np.finfo(real).nmant)
-    # A sum this large has no fraction, and its lowest bits hold n.
-    shift = real(1.5 * 2**bits)
-
-    def exp(x: Any) -> Any:
-        # An x that rounding has put above zero counts as below it, and NaN as far below.
-        depth = whole(min(real(abs(x * per_ln2)).view(whole), limit)).view(real)
-        rounded = real(shift - depth)
-        r = (shift - rounded) - depth
-        total, square = highest, r * r
-        for odd, even in pairs:
-            total = total * square + (odd * r + even)
-        return whole(real(total).view(whole) + (rounded.view(whole) << bits)).view(real)
-
-    return exp
+def empty_panels(columns: int, vectors: Array) -> Array:
+    """Room for `pack`."""
+    lanes = LANE_BYTES // vectors.itemsize
+    return aligned((padded(columns) // lanes, vectors.shape[1] + 1, lanes), vectors.dtype)
 
 
 @compiled
-def finish(products: Array, row_norms: Array, column_norms: Array, kernel: KernelCode) -> None:
-    """Turn inner products into kernel values, in place. The norms are squared."""
-    real = products.dtype.type
-    kind, gamma, degree, coef0 = kernel[0], real(kernel[1]), kernel[2], real(kernel[3])
-    one, two = real(1), real(2)
-    base = np.empty(len(column_norms) if kind == _POLY else 0, products.dtype)
-    for i in range(len(products)):
-        row, own = products[i], row_norms[i]
-        if kind == _RBF:
-            for k in range(len(row)):
-                row[k] = _exp(gamma * (two * row[k] - (own + column_norms[k])))
-        elif kind == _SIGMOID:
-            for k in range(len(row)):
-                x = gamma * row[k] + coef0
-                decay = _exp(-two * abs(x))
-                row[k] = math.copysign((one - decay) / (one + decay), x)
-        elif kind == _POLY:
-            for k in range(len(row)):
-                base[k], row[k] = gamma * row[k] + coef0, one
-            for _ in range(degree):
-                for k in range(len(row)):
-                    row[k] *= base[k]
+def pack(panels: Array, vectors: Array, norms: Array, points: Array) -> None:
+    """Fill each panel with a vector in each lane, and their squared norms after the features."""
+    lanes, features = lanes_in(panels), vectors.shape[1]
+    for p in range(len(panels)):
+        for lane in range(lanes):
+            point = points[at_most(p * lanes + lane, len(points) - 1)]
+            for k in range(features):
+                panels[p, k, lane] = vectors[point, k]
+            panels[p, features, lane] = norms[point]
 
 
 @compiled
-def _exponentiate(values: Array) -> None:
-    for k in range(len(values)):
-        values[k] = _exp(values[k])
+def fill_rows(
+    rows: Array,
+    slots: Array,
+    first: int,
+    vectors: Array,
+    norms: Array,
+    points: Array,
+    panels: Array,
+    kernel: KernelCode,
+) -> None:
+    """rows[slots, first:] = the kernel values of vectors[points] with the columns in `panels`."""
+    kind, gamma, degree, coef0 = kernel
+    lanes, features, last = lanes_in(rows), vectors.shape[1], len(points) - 1
+    strip = at_most(_STRIP_BYTES // (LANE_BYTES * features) + 1, STRIP_COLUMNS // lanes)
+    for start in range(0, len(panels), strip):
+        stop = at_most(start + strip, len(panels))
+        for a in range(0, len(points), GROUP):
+            # A short group repeats its last row.
+            b, c, d = at_most(a + 1, last), at_most(a + 2, last), at_most(a + 3, last)
+            e, f = at_most(a + 4, last), at_most(a + 5, last)
+            pa, pb, pc, pd, pe, pf = (
+                points[a],
+                points[b],
+                points[c],
+                points[d],
+                points[e],
+                points[f],
+            )
+            sa, sb, sc, sd, se, sf = slots[a], slots[b], slots[c], slots[d], slots[e], slots[f]
+            for p in range(start, stop):
+                ta = tb = tc = td = te = tf = filled(rows, 0)
+                for k in range(features):
+                    z = load(panels, (p, k, 0))
+                    ta += vectors[pa, k] * z
+                    tb += vectors[pb, k] * z
+                    tc += vectors[pc, k] * z
+                    td += vectors[pd, k] * z
+                    te += vectors[pe, k] * z
+                    tf += vectors[pf, k] * z
+                column = first + p * lanes
+                store(rows, (sa, column), ta)
+                store(rows, (sb, column), tb)
+                store(rows, (sc, column), tc)
+                store(rows, (sd, column), td)
+                store(rows, (se, column), te)
+                store(rows, (sf, column), tf)
+
+            for row in range(a, f + 1):
+                slot, own = slots[row], norms[points[row]]
+                for p in range(start, stop):
+                    place = slot, first + p * lanes
+                    value = load(rows, place)
+                    if kind == _RBF:
+                        squared_distance = own + load(panels, (p, features, 0)) - 2 * value
+                        value = halved(gamma * _PER_LN2 * squared_distance)
+                    elif kind == _SIGMOID:
+                        x = gamma * value + coef0
+                        decay = halved(2 * _PER_LN2 * x)
+                        value = if_above(x, 0, 1 - decay, decay - 1) / (1 + decay)
+                    elif kind == _POLY:
+                        x, value = gamma * value + coef0, filled(rows, 1)
+                        for _ in range(degree):
+                            value *= x
+                    store(rows, place, value)
+
+
+@compiled
+def add_rows(total: Array, rows: Array, slots: Array, first: int, weights: Array) -> None:
+    """total += weights @ rows[slots, first:]. Beyond a group, the sum is in double precision."""
+    last = len(slots) - 1
+    for a in range(0, len(slots), GROUP):
+        b, c, d = at_most(a + 1, last), at_most(a + 2, last), at_most(a + 3, last)
+        e, f = at_most(a + 4, last), at_most(a + 5, last)
+        sa, sb, sc, sd, se, sf = slots[a], slots[b], slots[c], slots[d], slots[e], slots[f]
+        wa, wb, wc = weights[a], weights[b] * (b - a), weights[c] * (c - b)
+        wd, we, wf = weights[d] * (d - c), weights[e] * (e - d), weights[f] * (f - e)
+        for k in range(0, len(total), lanes_in(rows)):
+            at = first + k
+            some = wa * load(rows, (sa, at)) + wb * load(rows, (sb, at)) + wc * load(rows, (sc, at))
+            more = wd * load(rows, (sd, at)) + we * load(rows, (se, at)) + wf * load(rows, (sf, at))
+            add_to(total, k, some + more)
+
+
+@compiled
+def add_new_rows(
+    total: Array,
+    tile: Array,
+    slots: Array,
+    weights: Array,
+    vectors: Array,
+    norms: Array,
+    points: Array,
+    panels: Array,
+    kernel: KernelCode,
+) -> None:
+    """`fill_rows` and `add_rows`, through a `tile` of one group by one strip, and its `slots`."""
+    lanes, first = lanes_in(tile), np.int64(0)
+    strip = at_most(_STRIP_BYTES // (LANE_BYTES * vectors.shape[1]) + 1, STRIP_COLUMNS // lanes)
+    for start in range(0, len(panels), strip):
+        columns, own = panels[start : start + strip], total[start * lanes : (start + strip) * lanes]
+        for a in range(0, len(points), GROUP):
+            group = points[a : a + GROUP]
+            fill_rows(tile, slots, first, vectors, norms, group, columns, kernel)
+            add_rows(own, tile, slots[: len(group)], first, weights[a:])
+
+
+@compiled
+def gather_rows(rows: Array, targets: Array, source: Array, slots: Array, columns: Array) -> None:
+    """rows[targets] = source[slots][:, columns]. In ascending order, the two may share memory."""
+    for a in range(len(slots)):
+        target, slot = targets[a], slots[a]
+        for k in range(len(columns)):
+            rows[target, k] = source[slot, np.uint64(columns[k])]
+        for k in range(len(columns), len(columns) + -len(columns) % lanes_in(rows)):
+            rows[target, k] = 0
+
+
+@compiled
+def _exponentiate(values: Array, per_ln2: float) -> None:
+    whole = len(values) - len(values) % lanes_in(values)
+    for k in range(0, whole, lanes_in(values)):
+        store(values, k, halved(load(values, k) * per_ln2))
+    for k in range(whole, len(values)):
+        values[k] = halved(values[k] * per_ln2)
 
 
 @dataclass(frozen=True)
@@ -101,31 +192,5 @@ class CompiledKernel(Kernel):
         if self.name != "rbf":
             return super().finish(products)
         flat = products.reshape(-1)
-        _exponentiate(flat)
+        _exponentiate(flat, flat.dtype.type(_PER_LN2))
         return flat.reshape(products.shape)
-
-
-@compiled
-def add_rows(total: Array, rows: Array, slots: Array, weights: Array, first: int) -> None:
-    """total += weights @ rows[slots, first:first + len(total)], summed in double precision."""
-    whole = len(slots) - len(slots) % 4
-    for s in range(0, whole, 4):
-        a, b = rows[slots[s]][first:], rows[slots[s + 1]][first:]
-        c, d = rows[slots[s + 2]][first:], rows[slots[s + 3]][first:]
-        wa, wb, wc, wd = weights[s], weights[s + 1], weights[s + 2], weights[s + 3]
-        for k in range(len(total)):
-            total[k] += wa * a[k] + wb * b[k] + wc * c[k] + wd * d[k]
-    for s in range(whole, len(slots)):
-        a, wa = rows[slots[s]][first:], weights[s]
-        for k in range(len(total)):
-            total[k] += wa * a[k]
-
-
-@compiled
-def compact_rows(memory: Array, width: int, slots: Array, columns: Array) -> None:
-    """Keep only these rows and columns, both ascending, of the matrix that fills `memory`."""
-    for new, old in enumerate(slots):
-        source = memory[old * width : (old + 1) * width]
-        target = memory[new * len(columns) : (new + 1) * len(columns)]
-        for k in range(len(columns)):
-            target[k] = source[np.uint64(columns[k])]

@@ -1,18 +1,24 @@
 """Problems of up to a few thousand variables, each solved without leaving compiled code.
 
 One call takes many of them, since a hundred classes make 4,950 pairs.
-
-Numba's cache sees changes to this file only. After editing `smo.py` or `rows.py`, touch this one
-and `problem.py`.
 """
 
 import numpy as np
 
 from plosive._types import Array
+from plosive.svm._dual.compiling import compiled
 from plosive.svm._dual.gram import Gram, KernelGram
+from plosive.svm._dual.lanes import aligned, at_most, filled, lanes_in, padded, store
 from plosive.svm._dual.problem import Solution
-from plosive.svm._dual.rows import KernelCode, add_rows, compiled, finish
-from plosive.svm._dual.smo import BETA, RESIDUAL, RIDGE, improve, working_set
+from plosive.svm._dual.rows import (
+    KernelCode,
+    add_rows,
+    empty_panels,
+    fill_rows,
+    gather_rows,
+    pack,
+)
+from plosive.svm._dual.smo import BETA, RESIDUAL, RIDGE, Round, improve, working_set
 from plosive.svm._threads import all_cores, slices
 
 # The working set starts small, since an easy problem needs few rows of its kernel matrix.
@@ -43,16 +49,28 @@ def solve_small(
     if isinstance(gram, KernelGram) and not shared:
         kernel, (source, norms) = gram.code, gram.everything(dtype)
     else:
-        kernel, source, norms = _FROM_MATRIX, gram.matrix(dtype), np.empty(0, dtype)
+        kernel, source, norms = (
+            _FROM_MATRIX,
+            np.ascontiguousarray(gram.matrix(dtype)),
+            np.empty(0, dtype),
+        )
     arrays = (problem.points, problem.target, problem.edges, solution.state, solution.steps)
 
     def solve(part: slice) -> None:
-        left, memory = which[part], np.empty(largest**2, source.dtype)
+        left, width = which[part], padded(largest)
+        memory = (
+            Round.sized(largest, _LARGEST_SET, source.dtype),
+            aligned((largest, width), source.dtype),
+            empty_panels(largest if kernel[0] >= 0 else 0, source),
+            np.empty(width),
+            np.empty((5, largest), np.int64),
+        )
         while len(left):
-            left = left[_solve_each(left, *arrays, source, norms, kernel, memory, tol, max_steps) :]
+            left = left[
+                _solve_each(left, *arrays, source, norms, kernel, *memory, tol, max_steps) :
+            ]
 
-    # BLAS's own threads would only slow products this small, so they are taken from it.
-    with all_cores(wanted=variables * largest * source.shape[1] > 500_000) as spread:
+    with all_cores(wanted=len(which) > 1 and variables > _VARIABLES_IN_A_PIECE) as spread:
         spread(solve, slices(len(which), _VARIABLES_IN_A_PIECE * len(which) // variables))
 
 
@@ -60,119 +78,82 @@ def solve_small(
 def _solve_each(
     which: Array,
     all_points: Array,
-    all_targets: Array,
-    edges: Array,
-    all_states: Array,
+    targets: Array,
+    all_edges: Array,
+    state: Array,
     steps: Array,
     source: Array,
-    all_norms: Array,
+    norms: Array,
     kernel: KernelCode,
-    memory: Array,
+    work: Round,
+    rows: Array,
+    all_panels: Array,
+    all_fields: Array,
+    lists: Array,
     tol: float,
     max_steps: Array,
 ) -> int:
     """Solve problems in order until the call's steps run out. Returns how many are done.
 
     `source` holds the training rows, or the whole kernel matrix if the kernel's kind is −1.
+    `rows` receives each row of the problem's own matrix when it is first needed.
     """
+    chosen, changes, lanes, first = work.chosen, work.changes, lanes_in(rows), np.int64(0)
+    slot_of, slots, columns, missing, numbers = lists[0], lists[1], lists[2], lists[3], lists[4]
+    for k in range(len(numbers)):
+        numbers[k] = k
     allowance = _STEPS_IN_A_CALL
-    for done, p in enumerate(which):
-        start, split, n = edges[p, 0], edges[p, 1] - edges[p, 0], edges[p, 2] - edges[p, 0]
-        state = all_states[:, start : start + n].copy()
-        points = _distinct(all_points[start : start + n])
-        width = len(points)
-        vectors, norms = _gather(source, all_norms, points[: 0 if kernel[0] < 0 else width])
-        rows, slot_of = memory[: width * width].reshape(width, width), np.full(width, -1)
+    for done in range(len(which)):
+        p = which[done]
+        edges = start, _, stop = all_edges[p, 0], all_edges[p, 1], all_edges[p, 2]
+        # In regression, the second half of the points repeats the first.
+        width = (stop - start + 1) // 2
+        for k in range(start, start + width):
+            if k + width == stop or all_points[k] != all_points[k + width]:
+                width = stop - start
+                break
+        points, field = all_points[start : start + width], all_fields[: width + -width % lanes]
+        panels = all_panels[: (width + lanes - 1) // lanes]
+        pack(panels, source, norms, points)
 
         # The first pass of the loop takes the starting point for a change.
-        moved, changes, count = np.empty(n, np.int64), np.empty(n), 0
-        for k in range(n):
-            state[RESIDUAL, k] = all_targets[start + k] - state[RIDGE, k] * state[BETA, k]
-            moved[count], changes[count] = k, state[BETA, k]
+        count = used = np.int64(0)  # A plain 0 would compile what it is passed to twice.
+        for k in range(start, stop):
+            state[RESIDUAL, k] = targets[k] - state[RIDGE, k] * state[BETA, k]
+            chosen[count], changes[count], slot_of[k - start] = k, state[BETA, k], -1
             count += state[BETA, k] != 0
-        moved, changes = moved[:count], changes[:count]
-        size = n if n <= 2 * _FIRST_SET else _FIRST_SET
+        size, violation, choosing = np.int64(2 * _FIRST_SET), 0.0, True
+        size = size if stop - start <= size else _FIRST_SET
         while True:
-            slots, _ = _load(rows, slot_of, moved, points, source, vectors, norms, kernel)
-            field = np.zeros(width)
-            add_rows(field, rows, slots, changes, np.int64(0))
-            for first in range(0, n, width):
-                residual = state[RESIDUAL][first:]
-                for k in range(width):
-                    residual[k] -= field[k]
+            new = 0
+            for a in range(count):
+                k = chosen[a] - start
+                columns[a] = column = k if k < width else k - width
+                if slot_of[column] < 0:
+                    slot_of[column], missing[new], new = used + new, points[column], new + 1
+                slots[a] = slot_of[column]
+            if kernel[0] < 0:
+                gather_rows(rows, numbers[used:], source, missing[:new], points)
+            else:
+                fill_rows(rows, numbers[used:], first, source, norms, missing[:new], panels, kernel)
+            used += new
 
-            chosen, violation = working_set(state, split, size, moved)
-            if not tol < violation < np.inf or steps[p] >= max_steps[p] or allowance < 0:
-                break
-            slots, columns = _load(rows, slot_of, chosen, points, source, vectors, norms, kernel)
-            moved, changes, taken = improve(
-                state, split, chosen, rows, slots, columns, violation, tol, max_steps[p] - steps[p]
-            )
-            steps[p], allowance = steps[p] + taken, allowance - taken
-            size = min(_FIRST_SET * (1 + 3 * len(moved) // (2 * _FIRST_SET)), _LARGEST_SET)
-
-        for k in range(n):
-            all_states[BETA, start + k] = state[BETA, k]
-            all_states[RESIDUAL, start + k] = state[RESIDUAL, k]
+            if choosing:
+                for k in range(0, len(field), lanes_in(field)):
+                    store(field, k, filled(field, 0))
+                add_rows(field, rows, slots[:count], first, changes)
+                for k in range(stop - start):
+                    state[RESIDUAL, start + k] -= field[k if k < width else k - width]
+                count, violation = working_set(state, edges, work, size, count)
+                if not tol < violation < np.inf or steps[p] >= max_steps[p] or allowance < 0:
+                    break
+            else:
+                gather_rows(work.K, numbers, rows, slots[:count], columns[:count])
+                left = max_steps[p] - steps[p]
+                count, taken = improve(state, edges, work, count, violation, tol, left)
+                steps[p], allowance = steps[p] + taken, allowance - taken
+                size = at_most(_FIRST_SET * (1 + 3 * count // (2 * _FIRST_SET)), _LARGEST_SET)
+            choosing = not choosing
         if allowance < 0:
             return done
     return len(which)
-
-
-@compiled
-def _distinct(points: Array) -> Array:
-    """The first half of the points if the second repeats it, as in regression; else all."""
-    half = len(points) // 2
-    for k in range(half):
-        if points[k] != points[half + k]:
-            return points
-    return points if len(points) % 2 else points[:half]
-
-
-@compiled
-def _gather(vectors: Array, norms: Array, picked: Array) -> tuple[Array, Array]:
-    """vectors[picked] and norms[picked], which compile slowly when written so."""
-    own_vectors = np.empty((len(picked), vectors.shape[1]), vectors.dtype)
-    own_norms = np.empty(len(picked), norms.dtype)
-    for a, k in enumerate(picked):
-        own_norms[a], source, target = norms[k], vectors[k], own_vectors[a]
-        for feature in range(len(source)):
-            target[feature] = source[feature]
-    return own_vectors, own_norms
-
-
-@compiled
-def _load(
-    rows: Array,
-    slot_of: Array,
-    variables: Array,
-    points: Array,
-    matrix: Array,
-    vectors: Array,
-    norms: Array,
-    kernel: KernelCode,
-) -> tuple[Array, Array]:
-    """Append to `rows` those that `variables` lack; return their slots and their columns."""
-    width, used = len(points), 0
-    for slot in slot_of:
-        used += slot >= 0
-    slots, columns = np.empty(len(variables), np.int64), np.empty(len(variables), np.int64)
-    missing, count = np.empty(len(variables), np.int64), 0
-    for a, k in enumerate(variables):
-        columns[a] = column = k if k < width else k - width
-        if slot_of[column] < 0:
-            slot_of[column], missing[count] = used + count, column
-            count += 1
-        slots[a] = slot_of[column]
-
-    new = rows[used : used + count]
-    if kernel[0] < 0:
-        for a in range(count):
-            source, target = matrix[points[missing[a]]], new[a]
-            for k in range(width):
-                target[k] = source[np.uint64(points[k])]
-    elif count:
-        left, left_norms = _gather(vectors, norms, missing[:count])
-        np.dot(left, vectors.T, new)
-        finish(new, left_norms, norms, kernel)
-    return slots, columns

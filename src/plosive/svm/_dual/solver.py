@@ -57,7 +57,7 @@ def _optimise(
         unsolved[:] = True
 
     which, patience = np.flatnonzero(~unsolved), budget
-    if isinstance(gram, KernelGram) and gram.kernel.name == "linear":
+    if isinstance(gram, KernelGram) and gram.linear:
         # SMO may stall here. It gets about as long as the interior-point method would take.
         patience = np.minimum(budget, 20_000 + sizes * (10 + gram.X.shape[1] ** 2 // 100))
     if len(which) and gram.rounding * problem.widest_range <= tol:
@@ -74,11 +74,11 @@ def _optimise(
     for index in np.flatnonzero(unsolved).tolist():
         own, span = problem.only(index), problem.span(index)
         beta = solution.beta[span] if start is not None or solution.steps[index] else None
-        features = gram.features(own.points)
         # A variable that is held at 0 leaves the box no interior.
         roomy = (own.lower < own.upper).all()
-        if features is not None and features.shape[1] < min(len(features), 1000) and roomy:
-            beta = interior_point(features, own)
+        most_features = min(len(own.points), 1000) if roomy else 0
+        if isinstance(gram, KernelGram) and gram.linear and gram.X.shape[1] < most_features:
+            beta = interior_point(gram.points(own.points), own)
             solution.steps[index] += 1
         allowed = int(budget[index] - solution.steps[index])
         solution.state[:, span], steps = solve_large(

@@ -19,6 +19,7 @@ from plosive.svm._dual.gram import (
     Gram,
     KernelChoice,
     KernelGram,
+    KernelOverflowError,
     SparseGram,
     call_kernel,
     count_rows,
@@ -58,6 +59,7 @@ _RULES: dict[str, inputs.Rule] = {
 }
 # The kernel values or decisions held at a time in prediction.
 _CELLS = 2**23
+_NOT_FINITE = "The dual coefficients or intercepts are not finite"
 
 
 class KernelEstimator(BaseEstimator):  # type: ignore[misc]
@@ -101,7 +103,10 @@ class KernelEstimator(BaseEstimator):  # type: ignore[misc]
 
     def _gram(self, X: Any, *, balanced: bool = True) -> Gram:
         settings = (self.kernel, self.gamma, self.degree, self.coef0)
-        return make_gram(X, *settings, cache_size=self.cache_size, balanced=balanced)
+        try:
+            return make_gram(X, *settings, cache_size=self.cache_size, balanced=balanced)
+        except KernelOverflowError as error:
+            raise PlosiveError(f"{_NOT_FINITE}: {error}") from None
 
     def _solve(self, gram: Gram, problem: Problem, *, warm: bool) -> tuple[Solution, Summary]:
         steps = None if self.max_iter < 0 else self.max_iter
@@ -160,7 +165,9 @@ class KernelEstimator(BaseEstimator):  # type: ignore[misc]
     def _report(self, solution: Solution, summary: Summary) -> None:
         """Set the attributes that describe the solver's work, and warn if it fell short."""
         if not np.isfinite(summary.objective).all():
-            raise PlosiveError("the fit overflows; lower C, or scale the features and targets")
+            raise PlosiveError(
+                f"{_NOT_FINITE}: the fit overflows; lower C, or scale the features and targets"
+            )
         self.n_iter_: Any = solution.steps
         self.dual_objective_, self.duality_gap_ = summary.objective, summary.gap
         self.kkt_violation_ = summary.violation
@@ -173,9 +180,10 @@ class KernelEstimator(BaseEstimator):  # type: ignore[misc]
         if self.fit_status_:
             limited = 0 <= self.max_iter <= solution.steps.max()
             warnings.warn(
-                f"stopped with a KKT violation of {summary.violation.max():.2g}, above "
-                f"tol={self.tol:g}; {'raise max_iter, ' if limited else ''}"
-                "scale the features with StandardScaler, or lower C",
+                f"Solver terminated early (max_iter={self.max_iter}).  Consider pre-processing "
+                "your data with StandardScaler or MinMaxScaler. The KKT violation is "
+                f"{summary.violation.max():.2g}, above tol={self.tol:g}; else "
+                f"{'raise max_iter, or ' if limited else ''}lower C",
                 ConvergenceWarning,
                 stacklevel=3,
             )

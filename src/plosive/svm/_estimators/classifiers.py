@@ -44,6 +44,7 @@ class _Classifier(ClassifierMixin, KernelEstimator, ABC):  # type: ignore[misc]
     """Sets the classes against each other, and turns decisions into classes and probabilities."""
 
     multi_class = "ovo"
+    _ONE_CLASS_LEFT = "Invalid input - all samples with positive weights belong to the same class"
 
     @abstractmethod
     def _optimum(
@@ -62,6 +63,8 @@ class _Classifier(ClassifierMixin, KernelEstimator, ABC):  # type: ignore[misc]
         if sample_weight is not None or self.class_weight is not None:
             # A class without weight is as good as absent.
             present = np.bincount(classes, weights) * self.class_weight_ > 0
+            if np.count_nonzero(present) == 1 < len(present):
+                raise PlosiveError(self._ONE_CLASS_LEFT)
             weights[~present[classes]] = 0
             self.classes_, self.class_weight_ = self.classes_[present], self.class_weight_[present]
             classes = np.maximum(present.cumsum() - 1, 0)[classes]
@@ -100,7 +103,9 @@ class _Classifier(ClassifierMixin, KernelEstimator, ABC):  # type: ignore[misc]
         """(n, classes) probabilities, calibrated by five-fold cross-validation."""
         check_is_fitted(self)
         if not len(self.probA_):
-            raise NotFittedError("fitted with probability=False; fit again for probabilities")
+            raise NotFittedError(
+                "predict_proba is not available when fitted with probability=False; fit again"
+            )
 
         def probabilities(decisions: Array) -> Array:
             logits = -(self._by_pair(decisions) * self.probA_ + self.probB_)
@@ -279,6 +284,8 @@ class NuSVC(_Classifier):
     [1]
     """
 
+    _ONE_CLASS_LEFT = "specified nu is infeasible: only 1 class has weights above 0"
+
     def __init__(
         self,
         *,
@@ -320,7 +327,9 @@ class NuSVC(_Classifier):
         sizes = np.bincount(classes, weights)
         most = 2 * sizes.min() / (sizes.min() + sizes.max())
         if final and self.nu > most * (1 + 1e-12):
-            raise PlosiveError(f"nu is infeasible: classes of these sizes allow at most {most:.3g}")
+            raise PlosiveError(
+                f"specified nu is infeasible: these classes allow at most {most:.3g}"
+            )
         problem = nu_classification(contests, weights, self.nu)
         solution, summary = self._solve(gram, problem, warm=False)
         margin = abs(summary.half_distance)

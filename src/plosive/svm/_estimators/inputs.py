@@ -1,4 +1,7 @@
-"""Checking what users hand to the estimators: parameters, rows, labels and weights."""
+"""Checking what users hand to the estimators: parameters, rows, labels and weights.
+
+Programs recognise scikit-learn's messages by their first words, so some of ours begin with those.
+"""
 
 import math
 from collections.abc import Callable, Mapping
@@ -59,7 +62,7 @@ def checked_rows(estimator: Any, X: Any, *, fitting: bool) -> Any:
     if callable(kernel):
         return _rows_for_function(X)
     if kernel == "precomputed" and issparse(X):
-        raise ParameterError("a precomputed kernel must be a dense array, not a sparse one")
+        raise ParameterError("Sparse precomputed kernels are not taken; pass a dense array")
     # scikit-learn's checks take longer than a small fit, so a plain array goes round them.
     if _is_finite_table(X) and not hasattr(estimator, "feature_names_in_"):
         if fitting:
@@ -115,7 +118,7 @@ def checked_weights(sample_weight: Any, rows: int) -> Array:
     if weights.shape != (rows,):
         raise PlosiveError(f"sample_weight has shape {weights.shape}, but needs ({rows},)")
     if not (weights > 0).any():
-        raise PlosiveError("all sample weights are zero or negative, so no row is left to fit")
+        raise PlosiveError("Invalid input - all samples have zero or negative weights.")
     return np.asarray(np.maximum(weights, 0))
 
 

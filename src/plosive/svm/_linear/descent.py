@@ -6,6 +6,7 @@ mend. Ctrl-C is heard between the calls.
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,15 +16,19 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from plosive._types import Array
-from plosive.svm._dual.rows import compiled
-from plosive.svm._linear.design import Design, Vectors, smaller_share
+from plosive.svm._linear.design import Design, Vectors, compiled, smaller_share
 
 # A call ends when the unsettled coordinates' violation is down to this share of the first sweep's,
 # or after about this many multiplications.
 _INNER_SHARE, _WORK_IN_A_CALL = 0.05, 2e8
+# Steps that overshoot a little need fewer sweeps.
+_OVER_RELAXATION = 1.2
+# The constant feature may add at first this share to a typical row's curvature. It adds twice as
+# much whenever the bias lags by so many times the worst violation.
+_CONSTANT_SHARE, _LAG = 0.02, 8
 
 # Sums of products may be taken in any order, so that they vectorise.
-_reordered = njit(cache=True, nogil=True, fastmath={"contract", "reassoc"})
+_reordered = njit(cache=True, nogil=True, fastmath={"contract", "reassoc"}, _nrt=False)
 
 
 def dual_descent(
@@ -46,9 +51,11 @@ def dual_descent(
     table = np.zeros((design.n, 5))
     table[:, 1], table[:, 3] = sign, np.inf if squared else costs
     table[order, 2] = 0.5 / costs[order] if squared else 0
-    table[:, 4] = _squared_norms(design.rows) + design.constant**2 + table[:, 2]
-    data = (design.rows, design.constant, table, w, order)
-    return _repeat(lambda *limits: _sweep_rows(*data, *limits), tol, max_sweeps, seed)
+    _add_squares(design.rows, norms := table[:, 2].copy())
+    table[:, 4], allowed = norms, _CONSTANT_SHARE * norms.mean()
+    bias = np.array([0, allowed / design.constant**2 if 0 < allowed < design.constant**2 else 1.0])
+    data = (design.rows, design.constant, table, w, bias)
+    return _repeat(partial(_sweep_rows, *data), order, tol, max_sweeps, seed)
 
 
 def l1_descent(
@@ -56,9 +63,11 @@ def l1_descent(
 ) -> tuple[int, bool]:
     """Minimise ‖w‖₁ + Σ costs·ξ², one weight at a time (Yuan et al. 2010). As `dual_descent`."""
     first = np.maximum(abs(design.sum_rows(2 * costs * sign)) - 1, 0).sum()
-    data = (design.columns, sign, costs, np.ones(design.n), w, np.arange(design.width))
+    data = (design.columns, sign, costs, np.ones(design.n), w)
     enough = tol * smaller_share(sign) * float(first)
-    return _repeat(lambda *limits: _sweep_columns(*data, *limits), enough, max_sweeps, seed)
+    return _repeat(
+        partial(_sweep_columns, *data), np.arange(design.width), enough, max_sweeps, seed
+    )
 
 
 def crammer_singer(
@@ -72,18 +81,22 @@ def crammer_singer(
     seed: int,
 ) -> tuple[int, bool]:
     """Crammer and Singer's joint problem for the (classes, d + 1) `W` (Keerthi et al. 2008)."""
-    norms = _squared_norms(design.rows) + design.constant**2
+    _add_squares(design.rows, norms := np.full(design.n, design.constant**2))
     alpha, order = np.zeros((design.n, len(W))), np.flatnonzero(costs * norms)
-    data = (design.rows, design.constant, norms, classes, costs, alpha, W, order)
-    return _repeat(lambda *limits: _sweep_jointly(*data, *limits), tol, max_sweeps, seed)
+    data = (design.rows, design.constant, norms, classes, costs, alpha, W, np.empty(len(W)))
+    return _repeat(partial(_sweep_jointly, *data), order, tol, max_sweeps, seed)
 
 
 def _repeat(
-    sweep: Callable[[float, int, int], tuple[float, int]], tol: float, max_sweeps: int, seed: int
+    sweep: Callable[[Array, float, int, int], tuple[float, int]],
+    order: Array,
+    tol: float,
+    max_sweeps: int,
+    seed: int,
 ) -> tuple[int, bool]:
     sweeps = 0
     while sweeps < max_sweeps:
-        violation, done = sweep(tol, max_sweeps - sweeps, seed + sweeps)
+        violation, done = sweep(order.copy(), tol, max_sweeps - sweeps, seed + sweeps)
         sweeps += done
         if violation <= tol:
             return sweeps, True
@@ -142,15 +155,13 @@ def _add(vectors: Vectors, i: int, factor: float, w: Array) -> None:
 
 
 @_reordered
-def _squared_norms(vectors: Vectors) -> Array:
+def _add_squares(vectors: Vectors, norms: Array) -> None:
     data, _, starts = vectors
-    norms = np.empty(len(starts) - 1)
     for i in range(len(norms)):
         total = 0.0
         for k in range(np.uint64(starts[i]), np.uint64(starts[i + 1])):
             total += data[k] ** 2
-        norms[i] = total
-    return norms
+        norms[i] += total
 
 
 @compiled
@@ -159,25 +170,32 @@ def _sweep_rows(
     constant: float,
     table: Array,
     w: Array,
-    order: Array,
+    bias: Array,
+    active: Array,
     tol: float,
     max_sweeps: int,
     seed: int,
 ) -> tuple[float, int]:
-    """Returns the worst violation in the first sweep, and the number of sweeps."""
+    """Returns the worst violation in the first sweep, and the number of sweeps.
+
+    The constant feature is in every row, so it shortens every step, for the sake of one weight.
+    That weight therefore follows only a share of each step, and is drawn after each sweep towards
+    the sum that it should equal: the method of multipliers. `bias` holds the sum and the share.
+    """
     data, indices, starts = rows
-    active, first, last, sweeps, work = order.copy(), 0.0, np.inf, 0, 0.0
+    first, last, sweeps, work = 0.0, np.inf, 0, 0.0
     while sweeps < max_sweeps and work < _WORK_IN_A_CALL:
         _shuffle(active, seed + sweeps)
-        worst, kept = 0.0, 0
+        worst, kept, share = 0.0, 0, bias[1]
         for place in range(len(active)):
             # Rows come in random order, so without this most of the time is spent waiting for them.
             end = len(active) - 1
-            soon, later = active[min(place + 1, end)], active[min(place + 4, end)]
+            soon, later = active[min(place + 2, end)], active[min(place + 6, end)]
             _prefetch(starts, later)
             _prefetch(table, 5 * later)
-            for k in range(starts[soon], min(starts[soon + 1], starts[soon] + 256), 8):
+            for k in range(starts[soon], min(starts[soon + 1], starts[soon] + 256), 16):
                 _prefetch(data, k)
+                _prefetch(data, k + 8)
                 _prefetch(indices, k)
 
             i = active[place]
@@ -185,13 +203,17 @@ def _sweep_rows(
             slope = sign * (_dot(rows, i, w) + constant * w[-1]) - 1 + ridge * alpha
             held = (alpha == 0 and slope > 0) or (alpha == bound and slope < 0)
             if not held and slope != 0:
-                worst = max(worst, abs(slope))
-                table[i, 0] = min(max(alpha - slope / table[i, 4], 0.0), bound)
+                worst, curvature = max(worst, abs(slope)), table[i, 4] + share * constant**2
+                table[i, 0] = min(max(alpha - _OVER_RELAXATION * slope / curvature, 0.0), bound)
                 change = sign * (table[i, 0] - alpha)
                 _add(rows, i, change, w)
-                w[-1] += change * constant
+                w[-1] += share * change * constant
+                bias[0] += change * constant
             active[kept] = i
             kept += not (held and abs(slope) > last / 2)
+        w[-1] += share * (bias[0] - w[-1])
+        lag = constant * abs(bias[0] - w[-1])
+        bias[1], worst = min(2 * share, 1.0) if lag > _LAG * worst else share, max(worst, lag)
         work += len(active) * (20 + len(data) / len(table))
         active, first, last, sweeps = active[:kept], first if sweeps else worst, worst, sweeps + 1
         if worst <= max(tol, _INNER_SHARE * first):
@@ -224,13 +246,13 @@ def _sweep_columns(
     costs: Array,
     slack: Array,
     w: Array,
-    order: Array,
+    active: Array,
     tol: float,
     max_sweeps: int,
     seed: int,
 ) -> tuple[float, int]:
     """Returns the sum of the violations in the first sweep, and the number of sweeps."""
-    active, first, last, sweeps, work = order.copy(), 0.0, np.inf, 0, 0.0
+    first, last, sweeps, work = 0.0, np.inf, 0, 0.0
     while sweeps < max_sweeps and work < _WORK_IN_A_CALL:
         _shuffle(active, seed + sweeps)
         total, worst, kept = 0.0, 0.0, 0
@@ -269,7 +291,8 @@ def _sweep_jointly(
     costs: Array,
     alpha: Array,
     W: Array,
-    order: Array,
+    excess: Array,
+    active: Array,
     tol: float,
     max_sweeps: int,
     seed: int,
@@ -278,9 +301,9 @@ def _sweep_jointly(
 
     A row's α add up to 0. That of its own class is at most its cost, and the others at most 0.
     """
-    active, first, last, visits, work = order.copy(), 0.0, np.inf, 0, 0.0
-    count, excess = len(W), np.empty(len(W))
-    while visits < max_sweeps * len(order) and work < _WORK_IN_A_CALL:
+    first, last, visits, work = 0.0, np.inf, 0, 0.0
+    count, everything = len(W), len(active)
+    while visits < max_sweeps * everything and work < _WORK_IN_A_CALL:
         _shuffle(active, seed + visits)
         worst, kept = 0.0, 0
         for place in range(len(active)):
@@ -311,7 +334,7 @@ def _sweep_jointly(
         active = active[:kept]
         if worst <= max(tol, _INNER_SHARE * first):
             break
-    return first, max(-(-visits // max(len(order), 1)), 1)
+    return first, max(-(-visits // max(everything, 1)), 1)
 
 
 @compiled

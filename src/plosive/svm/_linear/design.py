@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
+from numba import njit
 from scipy import sparse
 
 from plosive._types import Array
@@ -12,6 +13,17 @@ from plosive.svm._threads import slices
 # Vectors as compiled code takes them: CSR's data, indices and index pointers. Dense vectors have
 # no indices.
 Vectors: TypeAlias = tuple[Array, Array, Array]
+
+# Compiled loops release the GIL, divide as NumPy does, and may fuse a multiplication with a sum.
+# They allocate nothing, so they need no reference counts, which would cost as much as a short row.
+compiled = njit(
+    cache=True,
+    nogil=True,
+    error_model="numpy",
+    fastmath={"contract"},
+    no_cfunc_wrapper=True,
+    _nrt=False,
+)
 
 
 class Design:

@@ -8,8 +8,7 @@ import numpy as np
 from scipy.sparse.linalg import LinearOperator, cg
 
 from plosive._types import Array
-from plosive.svm._dual.rows import compiled
-from plosive.svm._linear.design import Design, smaller_share
+from plosive.svm._linear.design import Design, compiled, smaller_share
 
 # Up to this many features the Hessian is a matrix. Beyond it, conjugate gradients give the step.
 _MOST_FEATURES = 1000
