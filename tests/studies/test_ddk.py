@@ -85,6 +85,14 @@ def test_the_sequence_is_named_and_survives_a_slip(said, sequence):
     assert [row.label for row in ddk(samples, syllables=True)] == names
 
 
+def test_three_trains_of_which_two_sound_alike_are_the_three_tasks():
+    said = (["ta"] * 8, ["ta"] * 8, ["ka"] * 8)
+    samples = trains(*((own, 0.5 + 3 * n + np.arange(8) / 5) for n, own in enumerate(said)))
+    with pytest.warns(UserWarning, match="two trains sound alike"):
+        assert [train.sequence for train in ddk(samples)] == ["pa", "ta", "ka"]
+    assert [train.sequence for train in ddk(samples[: 6 * RATE])] == ["ta", "ta"]
+
+
 def test_the_statistics_of_a_train():
     cells = zip([None, 100, 150, 200], [10, 20, None, 30], strict=True)
     rows = [

@@ -10,6 +10,7 @@ import numpy as np
 from plosive._errors import PlosiveError
 from plosive._types import Array
 from plosive.detection.representation import GRID_MS, Excerpt, Reach, Representation, widest
+from plosive.detection.resampling import at_rate
 
 # Long enough that the overlap costs little, short enough to stay in the processor's cache.
 BLOCK_MS = 20_000
@@ -142,11 +143,9 @@ def resample(samples: Array, rate: int, new_rate: int) -> Array:
     """Convert mono samples from `rate` to `new_rate`, both in Hz."""
     if rate == new_rate or not len(samples):
         return samples
-    import soxr
-
     # The resampler assumes silence beyond the ends, which would turn a DC offset into a click.
     # So the end samples are held, for a time that is a whole number of samples at both rates.
     common = math.gcd(rate, new_rate)
     held, new_held = (own // common * math.ceil(common / 50) for own in (rate, new_rate))
-    resampled: Array = soxr.resample(np.pad(samples, held, mode="edge"), rate, new_rate)
+    resampled = at_rate(np.pad(samples, held, mode="edge"), rate, new_rate)
     return resampled[new_held:-new_held]

@@ -9,7 +9,7 @@ import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, permutations
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,7 +20,7 @@ from plosive._types import Array
 from plosive.decoding.aligning import seconds
 from plosive.decoding.listening import Segment
 from plosive.decoding.scores import phone_model
-from plosive.decoding.trains import train_grammar
+from plosive.decoding.trains import SYLLABLES, train_grammar
 from plosive.io.audio import open_audio
 from plosive.io.corpus import speaker_of
 from plosive.io.finding import AudioFile
@@ -29,6 +29,7 @@ from plosive.labels.tokens import Token
 from plosive.marks.corrections import Measured
 from plosive.measures.measurement import Measurement
 from plosive.measures.meter import StopMeter
+from plosive.measures.model import PLACES
 from plosive.speech.audio import Recording
 from plosive.studies.annotated import (
     as_tiers,
@@ -165,6 +166,7 @@ def _find_syllables(
     heard = [syllable for run in runs for syllable in run]
     found = {window: _within(given, window) or _within(heard, window) for window in windows}
 
+    found |= _three_tasks(found, source)
     if not any(found.values()):
         raise PlosiveError(
             f"{source}: found no train of {_FEWEST_SYLLABLES} or more repeated syllables; "
@@ -224,6 +226,43 @@ def _unlikeness(syllables: Sequence[_Heard]) -> Array:
             distances[[other, index]] = np.minimum(distances[[other, index]], distance)
         latest[own.token.label] = index
     return distances
+
+
+def _three_tasks(trains: dict[Mark, list[_Heard]], source: str) -> dict[Mark, list[_Heard]]:
+    """Three trains of one syllable each, of which two sound alike, are taken for pa, ta and ka.
+
+    Noise or a slow tempo makes all places sound more like one of them, but keeps their order.
+    """
+    single = {
+        w: own
+        for w, own in trains.items()
+        if own and own[0].sequence and _sequence(own) in SYLLABLES
+    }
+    if len(single) != len(SYLLABLES) or len({_sequence(own) for own in single.values()}) != 2:
+        return {}
+    heard = [[s.measured.columns for s in own if s.measured] for own in single.values()]
+
+    def likeness(names: Sequence[str]) -> float:
+        places = (PLACES[list(SYLLABLES).index(name)] for name in names)
+        return sum(
+            stop["place_probability"] / len(stops)
+            for place, stops in zip(places, heard, strict=True)
+            for stop in stops
+            if stop["place"] == place
+        )
+
+    names = max(permutations(SYLLABLES), key=likeness)
+    cause = f"two trains sound alike, but the three are taken for {', '.join(names)}; check them"
+    warnings.warn(f"{source}: {cause}", stacklevel=1)
+    return {
+        window: [
+            s._replace(
+                token=_token(replace(s.token.mark, label=name), s.token.window[1]), sequence=name
+            )
+            for s in own
+        ]
+        for (window, own), name in zip(single.items(), names, strict=True)
+    }
 
 
 def _sequence(syllables: Sequence[_Heard]) -> str:
