@@ -1,6 +1,7 @@
 """What phones, cameras and editors make is read whole, and on the clock of its labels."""
 
 import warnings
+from dataclasses import replace
 from fractions import Fraction
 
 import av
@@ -14,6 +15,7 @@ from plosive.batch.result_folder import refitted
 from plosive.io.audio import open_audio, read_audio
 from plosive.io.corpus import read_labels
 from plosive.io.finding import AudioFile
+from plosive.io.fingerprint import take_fingerprint
 from plosive.io.textgrid import format_textgrid
 from plosive.io.tiers import Annotation, Mark, Tier
 from plosive.marks.clocks import read_labels_and_marks
@@ -217,3 +219,14 @@ def test_elan_gives_the_offset_of_the_recording_that_is_measured(tmp_path):
         assert starts(elan(labels, *media), sound) == [0.14]
     with pytest.raises(PlosiveError, match="different offsets"):
         starts(elan(labels, room, ("other.wav", "audio/x-wav", 140)), sound)
+
+
+def test_an_excerpt_from_the_end_of_vorbis_is_in_place(tmp_path, speech):
+    soundfile.write(path := tmp_path / "a.ogg", *speech)
+    whole, rate = read_audio(path)
+    np.testing.assert_array_equal(read_audio(path, start=3.25)[0], whole[round(3.25 * rate) :])
+    with open_audio(path) as audio:
+        taken = take_fingerprint(audio, "a.ogg", None, [2.4])
+        late = replace(taken, passages=tuple((t - 0.02, heard) for t, heard in taken.passages))
+        assert late.misfit(audio, None) is None
+        assert replace(late, name="a.wav").misfit(audio, None)

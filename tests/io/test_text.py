@@ -55,6 +55,7 @@ def test_buckeyes_phones_come_with_their_words(tmp_path):
     [
         "item,target,phone\n1,tea,t\n2,key,k\n",
         "Item;Stimulus\nw01;tea\nw02;key\n",
+        "item,target\n1,tea\n2a,key\n",
         "item,target\ntea,t\nkey,k\n",
     ],
 )

@@ -21,6 +21,8 @@ _PASSAGE_LEAD = 0.3
 # A level is a letter: "a" is the passage's loudest frame, and each next one is a step quieter.
 _STEP_DB, _STEPS = 1.5, 25
 _MOST_DIFFERENCE_DB = 2.0
+# Near the end of a Vorbis file, 0.2.0 took its passages up to a frame early or late.
+_VORBIS_DELAYS = tuple(ms / 1000 for ms in sorted(range(-33, 36, 3), key=abs))
 
 
 class Sound(Protocol):
@@ -54,12 +56,16 @@ class Fingerprint:
                 f"they were made on {self.duration:.2f} s of audio, but this recording "
                 f"has {sound.duration:.2f} s, so it is another one or was trimmed"
             )
-        if all(_alike(contour, _contour(sound, start)) for start, contour in self.passages):
+        if all(self._is_heard(sound, start, contour) for start, contour in self.passages):
             return None
         if channel != self.channel:
             made_on = f"channel {self.channel}" if self.channel else "all channels together"
             return f"they were made on {made_on} of a recording, and this sound differs"
         return "they were made on another recording, or on this one before it was edited"
+
+    def _is_heard(self, sound: Sound, start: float, contour: str) -> bool:
+        delays = _VORBIS_DELAYS if self.name.lower().endswith((".ogg", ".oga")) else (0.0,)
+        return any(_alike(contour, _contour(sound, start + delay)) for delay in delays)
 
 
 def take_fingerprint(

@@ -21,6 +21,8 @@ from plosive.io.samples import BLOCK_SAMPLES
 _UNKNOWN_LENGTH = 2**63 - 1
 # A lossy decoder needs this many seconds after a seek before it gives the right samples.
 _WARM_UP = 0.3
+# A seek into the last page of Vorbis misses by some ms. A page holds fewer samples than this.
+_VORBIS_PAGE = 1 << 19
 _STANDARD_ERROR = threading.Lock()
 
 
@@ -68,8 +70,9 @@ class Sndfile:
     def _seek(self, first: int) -> None:
         if soundfile.SoundFile.seekable(self._file):
             warm_up = round(_WARM_UP * self.sample_rate) * self.start_varies
+            latest = self.length - _VORBIS_PAGE * (self._file.subtype == "VORBIS")
             with _muted() if self.format == "MP3" else nullcontext():
-                self._position = self._file.seek(max(first - warm_up, 0))
+                self._position = self._file.seek(max(min(first - warm_up, latest), 0))
         elif first < self._position:  # GSM and its like can only be read from the start.
             self._file.close()
             self._open()

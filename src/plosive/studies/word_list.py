@@ -57,7 +57,7 @@ def _word_column(table: Delimited) -> int | None:
         i for name in (*WORD_HEADINGS, *_TABLE_HEADINGS) if (i := table.find(name)) is not None
     ]
     cells = {index: [row.cells[index] for row in table.rows] for index in headed}
-    spelled = [i for i in headed if not cells[i] or not all(map(is_number, cells[i]))]
+    spelled = [i for i in headed if 2 * sum(map(is_number, cells[i])) <= len(cells[i])]
     # Codes such as "w01" come last. They may be words, as pinyin's "ba1" is.
     return min(spelled, key=lambda i: all(_DIGIT.search(cell) for cell in cells[i]), default=None)
 
