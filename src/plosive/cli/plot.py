@@ -106,21 +106,23 @@ def _plot_stops(
     """Draw the rows in `choice` close up, or without a choice the distribution of all."""
     from plosive.api.rows import as_record
     from plosive.measures.close_ups import close_ups
-    from plosive.plots.distributions import draw_distributions
+    from plosive.plots.distributions import draw_summary
     from plosive.plots.figure import save_figure
     from plosive.plots.stops import draw_close_ups
     from plosive.studies.annotated import measure_file
-    from plosive.studies.summary import group_stops, stop_categories
+    from plosive.studies.summary import Question, group_stops, stop_categories
 
     results = list(batch.show_progress().run(partial(measure_file, measuring), batch.files))
     if not results:
         batch.give_up()
     stops = [stop for _, own in results for stop in own]
     if choice is not None:
-        figure = draw_close_ups(close_ups(path, stops, choice, measuring.channel), printable(path))
+        chosen = close_ups(path, stops, choice, measuring.channel)
+        figure = draw_close_ups(chosen, printable(path), measuring.detail)
     elif any(stop.vot_ms is not None for stop in stops):
-        records = list(map(as_record, stops))
-        figure = draw_distributions(group_stops(records, stop_categories(records)), printable(path))
+        records = [as_record(stop, measuring.detail) for stop in stops]
+        summary = group_stops(records, stop_categories(records), Question())
+        figure = draw_summary(summary, printable(path))
     else:
         raise PlosiveError(f"{path}: found no stop with a VOT")
     save_figure(figure, output)
