@@ -69,6 +69,57 @@ def test_the_figure_shows_every_vot_in_its_panel_and_row(table):
     assert round(second.lines[1].get_ydata()[0]) == 1
 
 
+LIST = """file,word,phone,vot_ms,vot_error_ms,f0_start_hz,take,state,note
+a.wav,pa,p,10,3,200,1,unchecked,
+a.wav,pa,p,20,3,210,2,unchecked,
+a.wav,pa,p,,,,3,excluded,excluded
+a.wav,po,p,,,,,unchecked,not said
+a.wav,pi,p,30,25,,1,unchecked,
+a.wav,pa,p,40,25,250,1,accepted,
+"""
+
+
+@pytest.mark.parametrize(
+    ("options", "tokens", "mean_ms"),
+    [({}, 4, 25), ({"takes": "first"}, 3, 80 / 3), ({"takes": "Last"}, 3, 30)],
+)
+def test_words_not_said_and_repeats_are_counted_apart(table, options, tokens, mean_ms):
+    table.write_text(LIST)
+    (group,) = plosive.summarize(table, by="phone", **options)
+    assert (group["tokens"], group["mean_ms"]) == (tokens, pytest.approx(mean_ms))
+    assert [group[name] for name in ("no_vot", "excluded", "not_said", "repeats")] == [0, 1, 1, 1]
+
+
+def test_rows_with_a_large_error_are_left_out_unless_a_person_checked_them(table):
+    table.write_text(LIST)
+    (group,) = plosive.summarize(table, by="phone", max_error=10)
+    assert (group["tokens"], group["uncertain"], group["median_ms"]) == (3, 1, 20)
+
+
+def test_any_column_is_summarized_in_its_unit_and_plotted_against_another(table):
+    table.write_text(LIST.replace(",", ";").replace("210", "210,5"))
+    (group,) = plosive.summarize(table, by="phone", measure="F0_start_Hz")
+    assert (group["no_value"], group["median_hz"], "prevoiced" in group) == (1, 210.5, False)
+    (axes,) = plosive.plot_vot(table, by="phone", measure="f0_start_hz", against="vot_ms").axes
+    assert axes.lines[0].get_xydata().tolist() == [[10, 200], [20, 210.5], [40, 250]]
+    assert (axes.get_xlabel(), axes.get_ylabel()) == ("VOT (ms)", "f0 start (Hz)")
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"measure": "murmur_ms"}, "no column 'murmur_ms'; measure with --cues"),
+        ({"measure": "phone"}, "'k' is not a number"),
+        ({"max_error": 5}, "no column 'vot_error_ms'"),
+        ({"max_error": float("nan")}, "above 0"),
+        ({"takes": "best"}, "one of all, first, last"),
+    ],
+)
+def test_a_question_that_the_table_cannot_answer_says_why(table, options, cause):
+    with pytest.raises(PlosiveError, match=cause):
+        plosive.summarize(table, **options)
+
+
 def test_a_figure_that_fails_leaves_no_table(run, table, tmp_path):
     result = run("summarize", table, "-o", tmp_path / "s.csv", "--plot", tmp_path / "a.doc")
     assert result.returncode == 2

@@ -51,7 +51,7 @@ def draw_close_ups(close_ups: Sequence[CloseUp], title: str, detail: Detail) -> 
             _draw_cues(axes[1], axes[2], close_up.stop, is_first=column == 0)
         for own in axes:
             own.set_xlim(span)
-            own.locator_params(axis="x", nbins=4, steps=[1, 2, 5, 10])
+            own.locator_params(axis="x", nbins=5, steps=[1, 2, 5, 10])
             own.tick_params(labelsize=8, bottom=own is axes[-1], labelbottom=own is axes[-1])
         axes[-1].ticklabel_format(axis="x", useOffset=False)
         axes[-1].set_xlabel("seconds", fontsize=8)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from plosive.features.spectra import SAMPLE_RATE
-from plosive.labels.phones import is_pause
+from plosive.labels.phones import identify, is_pause
 from plosive.measures.acoustics import first_pitch
 from plosive.measures.cues.stretch import (
     FULL_BAND,
@@ -19,8 +19,15 @@ from plosive.measures.stop import Stop
 
 # The voice has ended when its lowest harmonics have fallen this far.
 _VOICE_BAND, _VOICE_WINDOW, _VOICE_FALL_DB = (70, 500), 0.02, 15
-# The voice is sought this long before the stop, in seconds, and must last until this long before.
-_VOICE_REACH, _VOICE_GAP = 0.08, 0.04
+# The seconds that may lie between the voice and the stop, tried in turn, by the manner of the
+# phone before. Long noise may be a fricative, unless a label says that there is none.
+_GAPS: dict[str | None, tuple[float, ...]] = {
+    None: (0.04,),
+    **dict.fromkeys(("vowel", "nasal", "approximant", "glottal"), (0.04, 0.15)),
+    **dict.fromkeys(("fricative", "affricate"), ()),
+}
+# The voice is sought this much earlier still.
+_VOICE_REACH = 0.04
 # Breath lies this far above the closure. No one frame has more say in where it ends than this.
 _BREATH_DB, _MOST_SAY_DB = 12, 3
 
@@ -34,13 +41,15 @@ def preaspiration(stretch: Stretch, stop: Stop) -> Cells:
         return {}
     closure, last = stop.burst - stop.closure_ms / 1000, stop.burst - _VOICE_WINDOW / 2
     start = closure - (stop.preaspiration_ms or 0) / 1000  # As the decoder heard it.
-    times, voice = stretch.levels(start - _VOICE_REACH, last, _VOICE_WINDOW, _VOICE_BAND)
-    loudest = voice[: np.searchsorted(times, closure) + 1].argmax()
-    fallen = loudest + np.flatnonzero(voice[loudest:] < voice[loudest] - _VOICE_FALL_DB)
-    if not len(fallen):
-        return {"preaspiration_ms": 0.0 if _is_voiced(stretch, times[loudest]) else math.nan}
-    if (offset := times[fallen[0]]) < start - _VOICE_GAP or not _is_voiced(stretch, times[loudest]):
+    before = identify([stop.previous])[0] if stop.previous else None
+    offsets = (
+        _voice_offset(stretch, start - gap, closure, last)
+        for gap in _GAPS.get(before.manner if before else None, _GAPS[None])
+    )
+    if (offset := next((own for own in offsets if own is not None), None)) is None:
         return {"preaspiration_ms": math.nan}
+    if offset >= last:
+        return {"preaspiration_ms": 0.0}
     noise = stretch.levels(min(offset, closure), last, NOISE_WINDOW, NOISE_BAND)
     excess = noise.between(offset, last) - noise.floor(closure, last) - _BREATH_DB
     frames = np.cumsum(np.append(0, excess.clip(-_MOST_SAY_DB, _MOST_SAY_DB))).argmax()
@@ -60,10 +69,15 @@ def dip(stretch: Stretch, stop: Stop) -> Cells:
     return {"closure_dip_db": levels.db.max() - levels.between(start, end).min()}
 
 
-def _is_voiced(stretch: Stretch, time: float) -> bool:
+def _voice_offset(stretch: Stretch, earliest: float, closure: float, last: float) -> float | None:
+    """Where the voice before a closure ends, by `last`. None unless it lasts until `earliest`."""
+    times, db = stretch.levels(earliest - _VOICE_REACH, last, _VOICE_WINDOW, _VOICE_BAND)
+    loudest = db[: np.searchsorted(times, closure) + 1].argmax()
+    fallen = times[loudest:][db[loudest:] < db[loudest] - _VOICE_FALL_DB]
+    offset = float(fallen[0]) if len(fallen) else last
     source = stretch.at_rate(SAMPLE_RATE)
-    start_ms = np.array([1000 * (time - source.start - _VOICE_WINDOW)])
-    return not math.isnan(first_pitch(source.samples, start_ms)[0])
+    pitch = first_pitch(source.samples, 1000 * (times[[loudest]] - source.start - _VOICE_WINDOW))
+    return offset if offset >= earliest and np.isfinite(pitch[0]) else None
 
 
 def _constriction(stop: Stop) -> tuple[float, float] | None:

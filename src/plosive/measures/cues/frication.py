@@ -5,7 +5,7 @@ import numpy as np
 from plosive.features.spectra import SAMPLE_RATE
 from plosive.measures.acoustics import first_pitch
 from plosive.measures.cues.spectra import HIGHEST_HZ, multitaper
-from plosive.measures.cues.stretch import LEVEL_STEP, Cells, Stretch
+from plosive.measures.cues.stretch import FULL_BAND, LEVEL_STEP, Cells, Stretch
 from plosive.measures.stop import Stop
 
 # The spectrum is that of the middle, in seconds, above the harmonics that voicing adds.
@@ -14,8 +14,8 @@ _MIDDLE, _LOWEST_HZ, _HALF_WIDTH = 0.04, 550, 4
 _RISEN_DB, _RISE_WINDOW, _RISE_BAND = 3, 0.02, (2000, HIGHEST_HZ)
 
 _PITCH_STEP, _PITCH_WINDOW = 0.01, 0.04
-# Periodic sound that is this far under the voice nearby is hum or an echo.
-_VOICE_BAND, _VOICE_REACH, _ECHO_DB = (70, 500), 0.1, 25
+# Periodic sound that is this far under the loudest sound nearby is hum or an echo.
+_VOICE_BAND, _VOICE_REACH, _ECHO_DB = (70, 500), 0.1, 30
 # A sustained fricative has its frames further apart.
 _MOST_FRAMES = 250
 
@@ -45,7 +45,10 @@ def _voiced_share(stretch: Stretch, start: float, end: float) -> float:
     step = (end - start) / count
     times = start + step * (np.arange(count) + 0.5)
     reach = (start - _VOICE_REACH, end + _VOICE_REACH)
-    levels = stretch.levels(*reach, _PITCH_WINDOW / 2, _VOICE_BAND, max(step, _PITCH_STEP))
-    loud = times[np.interp(times, *levels) > levels.db.max() - _ECHO_DB]
+    voice, everything = (
+        stretch.levels(*reach, _PITCH_WINDOW / 2, band, max(step, _PITCH_STEP))
+        for band in (_VOICE_BAND, FULL_BAND)
+    )
+    loud = times[np.interp(times, *voice) > everything.db.max() - _ECHO_DB]
     pitch = first_pitch(stretch.samples, 1000 * (loud - stretch.start - _PITCH_WINDOW / 2))
     return int(np.isfinite(pitch).sum()) / count

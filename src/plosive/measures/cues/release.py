@@ -19,8 +19,6 @@ _FIRST_FORMANT_HZ, _MODAL_DB = (200, 1000), 3
 
 # Noise has ended when it is this near the level before the burst, or this far under its peak.
 _OVER_FLOOR_DB, _UNDER_PEAK_DB = 3, 25
-# A burst that stands less far above that level is too weak to tell noise from silence.
-_CLEAR_BURST_DB = 12
 _SHORTEST_SILENCE_MS = 15
 
 
@@ -67,7 +65,7 @@ def silence(stretch: Stretch, stop: Stop) -> Cells:
         quiet[: db.argmax() + 1] = False
         # Counted back from the voice, as far as most frames are quiet.
         votes = np.cumsum(np.where(quiet, 1, -1)[::-1])
-        if votes.max() > 0 and db.max() > floor + _CLEAR_BURST_DB:
+        if votes.max() > 0:
             silence_ms = 1000 * (onset - levels.times[-1 - votes.argmax()])
     silence_ms *= silence_ms >= _SHORTEST_SILENCE_MS
     return {"silence_ms": silence_ms, "release_ms": stop.lag_ms - silence_ms}
