@@ -117,7 +117,7 @@ def time_review(page: Page, root: Path) -> list[str]:
                 time.sleep(PAUSE)
                 delays.append(page.evaluate(TIME_NEXT_TOKEN))
             saves = page.evaluate("() => window.saves")
-            page.get_by_text("All changes saved").wait_for()
+            page.get_by_text("All changes saved").wait_for(timeout=0)
             time.sleep(PAUSE)
             pressed = time.perf_counter()
             page.evaluate(TIME_NEXT_TOKEN)

@@ -93,6 +93,16 @@ def test_a_closure_and_a_vowel_that_a_person_marked_are_those_of_the_row(audio):
     assert (other.closure_ms, other.vowel_ms, other.vot_ms) == (None, None, approx(second.vot_ms))
 
 
+def test_a_vowel_that_is_corrected_in_the_alignment_is_followed(audio):
+    grid = mark(tier="phones")
+    phones, *ours = grid.annotation.tiers
+    shorter = [replace(m, end=m.end - 0.01) if m.label == "AA1" else m for m in phones.marks]
+    before = measure(audio, grid, tier="phones")[-1]
+    save(grid.path, Tier("phones", tuple(shorter)), *ours, end=grid.annotation.end)
+    after = measure(audio, grid, tier="phones")[-1]
+    assert (after.vowel_ms, after.state) == (approx(before.vowel_ms - 10, abs=0.1), "unchecked")
+
+
 def test_a_fricative_keeps_its_row_and_takes_the_marks_of_a_person(data, audio):
     options = {"sounds": "stops,fricatives"}
     spoken = min(p for p in (data / "timit-sample").rglob("*") if p.name.lower() == "sa1.wav")

@@ -20,7 +20,7 @@ from plosive.io.problems import Tally
 from plosive.io.tiers import Tier
 from plosive.labels.tokens import Token
 from plosive.marks.marked import SAME_STOP, MarkedStop, State
-from plosive.marks.rows import NO_NUMBER, described, mark_of, with_state
+from plosive.marks.rows import NO_NUMBER, described, following_tier, mark_of, with_state
 from plosive.marks.tiers import Marks
 from plosive.measures.meter import StopMeter
 from plosive.measures.stop import Stop
@@ -91,7 +91,9 @@ def measure_marked(
         others = _without(stops, paired)
         paired = _completed(meter, audio, tokens, paired, others, remeasure)
         stops = [stop for stop in paired if stop] + others
-        entries = [(s, t) for s, t in zip(paired, tokens, strict=True) if s and t.chosen]
+        entries = [
+            (following_tier(s, t), t) for s, t in zip(paired, tokens, strict=True) if s and t.chosen
+        ]
         # What a person added or checked has a row wherever it lies.
         strays = [s for s in others if s.is_checked or s.measured is None]
         entries += [(stop, None) for stop in strays]

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from plosive.labels.tokens import Token
-from plosive.marks.marked import Edges, MarkedStop, State
+from plosive.marks.marked import Edges, MarkedStop, State, same_time
 from plosive.measures.rows import Cause
 from plosive.measures.stop import Stop
 
@@ -25,6 +25,15 @@ def mark_of(row: Stop, token: Token | None) -> MarkedStop:
     burst, onset = row.burst, row.voicing_onset
     stop = MarkedStop(number=NO_NUMBER, burst=burst, voicing_onset=onset, measured=(burst, onset))
     return described(stop, row, token)
+
+
+def following_tier(stop: MarkedStop, token: Token | None) -> MarkedStop:
+    """A vowel ends where the alignment says, which may have been corrected, unless it was moved."""
+    end, own = token.vowel_end if token else None, stop.edges.vowel_end
+    if end is None or own is None or same_time(end, own) or stop.has_changed("vowel_end"):
+        return stop
+    edges, measured = (e._replace(vowel_end=end) for e in (stop.edges, stop.measured_edges))
+    return replace(stop, edges=edges, measured_edges=measured, vowel_error_ms=None)
 
 
 def described(stop: MarkedStop, row: Stop, token: Token | None) -> MarkedStop:
