@@ -16,16 +16,11 @@ from plosive.seismic.events import Arrival
 from plosive.seismic.filters import resampled
 from plosive.seismic.measures import is_clipped, measure, pooled
 from plosive.seismic.model import SeismicModel
+from plosive.seismic.phases import SEPARATION_SECONDS
 from plosive.seismic.segments import Segment, join
 from plosive.seismic.times import spoken, utc
 from plosive.seismic.tremor import TremorFinder
-from plosive.seismic.trigger import (
-    LONGEST_SECONDS,
-    ON_RATIO,
-    SEPARATION_SECONDS,
-    OnsetFinder,
-    Trigger,
-)
+from plosive.seismic.trigger import LONGEST_SECONDS, ON_RATIO, OnsetFinder, Trigger
 from plosive.seismic.windows import (
     HISTORY_SECONDS,
     LEAD_SECONDS,
@@ -261,7 +256,7 @@ def _tremor_window(
 
 def _outline(energies: BandEnergies, start: float, end: float) -> Outline:
     size = energies.count(0.5)
-    first, last = (energies.count(time - energies.time(0)) for time in (start, end))
+    first, last = energies.frame(start), energies.frame(end)
     total = energies.frames[:, first:last].sum(axis=0)
     peaks = np.maximum.reduceat(total, np.arange(0, len(total), size))
     return Outline(start, energies.time(size) - energies.time(0), np.sqrt(peaks).astype(np.float32))
