@@ -88,3 +88,25 @@ def test_a_held_out_stations_events_are_trained_on_at_no_other_station():
     for training, test in split(examples, by_station=True):
         assert len(set(stations[test])) == 1
         assert not set(events[training]) & set(events[test])
+
+
+def test_no_quakeml_event_is_lost_for_a_value_that_the_standard_lacks(tmp_path):
+    pytest.importorskip("obspy")
+
+    def event(kind, time="2010-10-23T14:54:05.2Z"):
+        region = "<description><text>Baker</text><type>volcano name</type></description>"
+        origin = f"<origin><time><value>{time}</value></time></origin>"
+        return f"<event><x:type>extra</x:type><type>{kind}</type>{region}{origin}</event>"
+
+    events = [*map(event, ["volcanic long-period", "quarry_blast", "VT"]), event("VT", "noon")]
+    (path := tmp_path / "c.xml").write_text(
+        '<q:quakeml xmlns="http://quakeml.org/xmlns/bed/1.2" xmlns:x="urn:x" '
+        'xmlns:q="http://quakeml.org/xmlns/quakeml/1.2">'
+        f"<eventParameters>{''.join(events)}</eventParameters></q:quakeml>"
+    )
+    with Problems((messages := []).append) as problems:
+        entries = read_catalogue(path, problems, has_archive=True)
+    assert [entry.label for entry in entries] == ["volcanic long-period", "quarry blast", "VT"]
+    assert {entry.start.seconds for entry in entries} == {TIME}
+    assert len({entry.event for entry in entries}) == 3
+    assert "number 4 has the unreadable time 'noon'" in messages[0]

@@ -53,6 +53,24 @@ def test_an_s_wave_is_no_new_event_but_a_far_larger_arrival_is(ground, scan):
     assert scan(record.trace())[1] == pytest.approx([60, 200, 206], abs=0.5)
 
 
+def test_a_late_s_wave_and_a_bump_in_the_coda_belong_to_their_event(ground, scan):
+    onsets = 100 * np.arange(1, 7)
+    record = ground(720)
+    for onset in onsets:
+        for delay, size, band in (0, 100, (2, 16)), (16, 200, (1.5, 7)), (27, 60, (1.5, 5)):
+            after = record.time - onset - delay
+            record.samples += size * record.band(*band) * np.exp(-abs(after) / 12) * (after > 0)
+    _, found = scan(record.trace())
+    assert all(abs(found - onset).min() < 0.3 for onset in onsets)
+    assert len(found) <= len(onsets) + 1  # Of twelve later arrivals.
+
+
+def test_a_higher_ratio_leaves_out_the_fainter_events(ground, scan):
+    trace = ground(300, [(100, "VT", 40), (200, "VT", 2000)]).trace()
+    assert scan(trace)[1] == pytest.approx([100, 200], abs=0.3)
+    assert scan(trace, ratio=30)[1] == pytest.approx([200], abs=0.3)
+
+
 def test_an_event_that_swells_slowly_is_found(ground, scan):
     record = ground(300)
     record.samples += 35 * record.band(2, 12) * np.interp(record.time, [100, 125, 150], [0, 1, 0])

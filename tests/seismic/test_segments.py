@@ -4,13 +4,17 @@ from scipy.signal import butter, sosfilt
 
 from plosive.seismic.descriptors import describe
 from plosive.seismic.filters import band_passed
-from plosive.seismic.segments import FILL_VALUE, Segment, unbroken
+from plosive.seismic.segments import FILL_VALUE, Segment, join, live_parts
 
 NOISE = np.random.default_rng(0).normal(0, 100, 6000)
 
 
 def segment(start, samples, rate=100.0):
     return Segment("XX.A..HHZ", start, rate, samples)
+
+
+def unbroken(segments):
+    return join(part for own in segments for part in live_parts(own))
 
 
 def spans(*segments):

@@ -66,6 +66,7 @@ def train(
     channels: Channels = None,
     window: WindowSeconds = None,
     seed: options.Seed = 0,
+    encoding: options.Encoding = None,
     force: options.Force = False,
 ) -> None:
     """Train a classifier on labelled events.
@@ -73,7 +74,9 @@ def train(
     Example: plosive seismic train catalogue.csv --labels LP,VT,TC,OT -o volcano.model
     """
     claim(output, inputs=[catalogue], force=force)
-    examples, inputs = _read(catalogue, archive, labels, label_from, channels, window, seed)
+    examples, inputs = _read(
+        catalogue, archive, labels, label_from, channels, window, seed, encoding
+    )
     claimed = claim(output, inputs=inputs, force=force)
 
     from plosive.seismic.training import fit_model
@@ -113,6 +116,7 @@ def evaluate(
         Path | None, Option("--plot", metavar="FILE", help="Draw the confusion matrix here.")
     ] = None,
     as_json: options.Json = False,
+    encoding: options.Encoding = None,
     force: options.Force = False,
 ) -> None:
     """Cross-validate training on a catalogue.
@@ -121,7 +125,9 @@ def evaluate(
     """
     if plot is not None:
         claim(plot, inputs=[catalogue], force=force)
-    examples, inputs = _read(catalogue, archive, labels, label_from, channels, window, seed)
+    examples, inputs = _read(
+        catalogue, archive, labels, label_from, channels, window, seed, encoding
+    )
     picture = None if plot is None else claim(plot, inputs=inputs, force=force)
 
     from plosive.seismic import evaluation
@@ -151,6 +157,7 @@ def _read(
     channels: str | None,
     window: float | None,
     seed: int,
+    encoding: str | None,
 ) -> tuple[Examples, list[str]]:
     """The examples, and the records that they came from."""
     selection, wanted = Selection(split_patterns(channels)), (labels or "").split(",")
@@ -161,6 +168,7 @@ def _read(
             filter(str.strip, wanted),
             has_archive=bool(archive),
             label_source=label_from,
+            encoding=encoding,
         )
         examples = read_examples(
             entries,

@@ -1,5 +1,6 @@
 """`plosive seismic classify` and `scan`: the commands that run a model over records."""
 
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -13,7 +14,7 @@ from plosive.cli import options
 from plosive.cli.console import progress_bar, say
 from plosive.cli.output import open_rows
 from plosive.io.outputs import Output, claim, writing_text
-from plosive.io.problems import Problems
+from plosive.io.problems import Problems, merging_warnings
 from plosive.io.results import ROW_FORMATS, FileFormat, choose_format
 from plosive.seismic.archive import Selection, Station
 from plosive.seismic.catalogue import Entry
@@ -40,7 +41,7 @@ Format = Annotated[
     Option(
         "--format",
         metavar="NAME",
-        help="csv, jsonl or quakeml. By default, the extension of --output; .xml is quakeml.",
+        help="csv, jsonl, xlsx or quakeml. By default, the extension of --output; .xml is quakeml.",
     ),
 ]
 Channels = Annotated[
@@ -66,7 +67,7 @@ Coincidence = Annotated[
 def reporting(selection: Selection) -> Iterator[Problems]:
     """Collect the inputs that fail. Afterwards name them, and what `selection` passed over."""
     require_obspy()
-    with Problems() as problems:
+    with Problems() as problems, merging_warnings():
         try:
             yield problems
         finally:
@@ -114,7 +115,7 @@ def scan(
     threshold: options.Threshold = None,
     ratio: Annotated[
         float,
-        Option("--ratio", metavar="R", min=2, help="The STA/LTA that triggers; more gives fewer."),
+        Option("--ratio", metavar="R", min=2, help="The rise that triggers; more gives fewer."),
     ] = ON_RATIO,
     min_stations: Annotated[
         int,
@@ -184,7 +185,9 @@ def _scan_stations(
     work: Scan, stations: Sequence[Station], jobs: int, problems: Problems
 ) -> Iterator[StationScan]:
     with closing(map_in_order(work, stations, jobs=jobs)) as attempts:
-        for result, _ in attempts:
+        for result, given in attempts:
+            for warning in given:
+                warnings.warn(warning, stacklevel=1)
             if isinstance(result, PlosiveError):
                 problems.add(result)
                 continue

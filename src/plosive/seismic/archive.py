@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -9,16 +10,24 @@ import numpy as np
 
 from plosive._errors import PlosiveError, UsageError
 from plosive._types import Array, Progress, no_progress
-from plosive.io.problems import Problems, some_of
+from plosive.io.problems import Problems, faults_of, some_of
 from plosive.seismic.channels import codes, is_ground_motion, matches, preference, station_of
 from plosive.seismic.records import Header, RecordFile, read_headers, read_segments
-from plosive.seismic.segments import RATE_TOLERANCE, Segment, unbroken
+from plosive.seismic.segments import RATE_TOLERANCE, Segment, join, live_parts
+from plosive.seismic.times import utc
 from plosive.seismic.windows import MIN_SAMPLE_RATE
 
 # Below this share of a model's rate, a channel lacks the top of the band that the model knows.
 _LOWEST_RATE_SHARE = 0.8
 # Records are read this much at a time.
 _READ_SECONDS = 6 * 3600.0
+
+
+@contextmanager
+def sparing_the_rest(source: str, problems: Problems) -> Iterator[None]:
+    """Note whatever goes wrong with one file, a fault of ours included, and go on."""
+    with problems.catching(), faults_of(source or "stream"):
+        yield
 
 
 def is_fast_enough(sample_rate: float, model_rate: float) -> bool:
@@ -52,16 +61,29 @@ class Channel:
         """The unbroken segments between two times, in order. A long one comes in parts."""
         while ahead := self._between(start, end):
             start = max(start, ahead[0].start)
-            until = min(start + _READ_SECONDS, end)
-            headers = self._between(start, until)
-            segments = [h.segment.between(start, until) for h in headers if h.segment is not None]
-            for header in {h.path: h for h in headers if h.segment is None}.values():
-                with problems.catching():
-                    segments += read_segments(header, start, until, problems)
-            # A file may also hold this channel at a rate that was ruled out.
-            slowest = 0.99 * min(header.sample_rate for header in headers)
-            yield from unbroken(s for s in segments if s.sample_rate >= slowest)
+            until, segments = min(start + _READ_SECONDS, end), []
+            with sparing_the_rest(self.source(start), problems):
+                segments = self._unbroken(start, until, problems)
+            yield from segments
             start = until
+
+    def _unbroken(self, start: float, end: float, problems: Problems) -> list[Segment]:
+        def report_conflict(time: float) -> None:
+            problems.add(
+                f"{self.source(time) or 'stream'}: {self.name} has two different records of the "
+                f"time from {utc(time)}; using the one that starts first"
+            )
+
+        headers = self._between(start, end)
+        held = [h.segment.between(start, end) for h in headers if h.segment is not None]
+        parts = [part for segment in held for part in live_parts(segment)]
+        for header in {h.path: h for h in headers if h.segment is None}.values():
+            with sparing_the_rest(header.path, problems):
+                read = read_segments(header, start, end, problems)
+                parts += [part for segment in read for part in live_parts(segment)]
+        # A file may also hold this channel at a rate that was ruled out.
+        slowest = 0.99 * min(header.sample_rate for header in headers)
+        return join((part for part in parts if part.sample_rate >= slowest), report_conflict)
 
     def _between(self, start: float, end: float) -> list[Header]:
         starts, ends = self._times
@@ -119,7 +141,7 @@ class Selection:
         for done, file in enumerate(files):
             progress("Reading headers", done, len(files))
             own: list[Header] | None = []
-            with problems.catching():
+            with sparing_the_rest(file.path, problems):
                 own = read_headers(file, problems)
             (self.other_files if own is None else self.records).append(file.path)
             headers += own or []

@@ -53,10 +53,12 @@ def read_catalogue(
     *,
     has_archive: bool = False,
     label_source: LabelSource | None = None,
+    encoding: str | None = None,
 ) -> list[Entry]:
     """The entries of a catalogue, or only those with one of `labels`.
 
-    With `has_archive`, entries give times and no files. `label_source` applies to QuakeML.
+    With `has_archive`, entries give times and no files. `label_source` applies to QuakeML, and
+    `encoding` to a table.
     """
     is_quakeml = Path(path).suffix.lower() in QUAKEML.suffixes
     if label_source and not is_quakeml:
@@ -75,7 +77,9 @@ def read_catalogue(
             for pick in read_picks(path, problems, label_source)
         ]
     else:
-        entries = _from_table(read_delimited(path), Path(path).parent, has_archive)
+        entries = _from_table(
+            read_delimited(path, encoding=encoding), Path(path).parent, has_archive
+        )
     if unlabelled := sum(not entry.label for entry in entries):
         problems.add(f"{path}: left out {unlabelled} with no label")
     return _with_labels(entries, labels, path)

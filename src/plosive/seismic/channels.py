@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
 # High-gain seismometer, geophone, low-gain seismometer and accelerometer, the most sensitive first.
-_SEISMOMETERS = "HPLN"
+# A source that is not stated, as in SEISAN's `S Z`, is a station's ordinary seismometer.
+_RANKS, _UNSTATED_RANK = {"H": 0, "P": 1, "L": 3, "N": 4}, 2
 # Tilt, calibration, pressure, test point, magnetic field, humidity, rotation, temperature, mass
 # position, current, electric potential, rain, strain, tide, bolometer, volume strain and wind.
 _OTHER_SOURCES = "ACDEFIJKMOQRSTUVW"
@@ -38,7 +39,8 @@ def is_ground_motion(channel: str) -> bool:
 def preference(channel: str) -> tuple[int, bool, str]:
     """Sorts the channels of a station: by kind of instrument, and the vertical one first."""
     code, source = codes(channel)[3].upper(), _source(channel)
-    kind = _SEISMOMETERS.index(source) if source and source in _SEISMOMETERS else len(_SEISMOMETERS)
+    # SEISAN calls an accelerometer `A Z`.
+    kind = _RANKS.get("N" if code.startswith("A ") else source, _UNSTATED_RANK)
     vertical = code.endswith("Z") or code.startswith("UD") or code in ("U", "V")
     return kind, not vertical, channel
 

@@ -9,7 +9,7 @@ from functools import lru_cache
 from plosive._errors import PlosiveError
 from plosive._types import Progress, no_progress
 from plosive.io.problems import Problems
-from plosive.seismic.archive import Selection, Station, is_fast_enough, too_slow
+from plosive.seismic.archive import Selection, Station, is_fast_enough, sparing_the_rest, too_slow
 from plosive.seismic.band_energies import BandEnergies
 from plosive.seismic.catalogue import Entry
 from plosive.seismic.channels import preference, station_of
@@ -62,7 +62,7 @@ def read_cuts(
     cuts: list[Cut] = []
     for done, entry in enumerate(entries):
         progress("Reading records", done, len(entries))
-        with problems.catching():
+        with sparing_the_rest(entry.file.path if entry.file else "archive", problems):
             if entry.file is None:
                 cuts += _cuts_from_archive(entry, archive, problems)
             elif stations := stations_in(entry.file):
@@ -172,11 +172,15 @@ def find_onsets(
         if not is_fast_enough(own_rate := cut.segments[0].sample_rate, sample_rate):
             problems.add(too_slow(cut.source or "stream", cut.channel, own_rate, sample_rate))
             continue
-        found = [_main_onset(segment, cut, sample_rate) for segment in cut.segments]
-        yield (
-            cut,
-            max(found, key=lambda o: (o.seconds_recorded >= MIN_WINDOW_SECONDS, o.trigger.ratio)),
-        )
+        found = []
+        with sparing_the_rest(cut.source, problems):
+            found = [_main_onset(segment, cut, sample_rate) for segment in cut.segments]
+        if found:
+            yield cut, max(found, key=_merit)
+
+
+def _merit(onset: Onset) -> tuple[bool, float]:
+    return onset.seconds_recorded >= MIN_WINDOW_SECONDS, onset.trigger.ratio
 
 
 def _main_onset(segment: Segment, cut: Cut, sample_rate: float) -> Onset:
@@ -199,8 +203,8 @@ def classify_cuts(
     cuts: Sequence[Cut], model: SeismicModel, problems: Problems, progress: Progress = no_progress
 ) -> list[Arrival]:
     """The one event that each cut holds."""
-    windows, files = [], []
+    arrivals = []
     for cut, onset in find_onsets(cuts, model.windowing.sample_rate, problems, progress):
-        windows.append(cut_window(onset, model.windowing.seconds))
-        files.append(cut.source)
-    return model.arrivals(windows, files)
+        with sparing_the_rest(cut.source, problems):
+            arrivals += model.arrivals([cut_window(onset, model.windowing.seconds)], [cut.source])
+    return arrivals

@@ -1,20 +1,24 @@
-"""QuakeML 1.2: reading an observatory's catalogue, and writing classified events."""
+"""QuakeML 1.2: reading an observatory's catalogue, and writing classified events.
+
+ObsPy only writes. Its reader leaves out an event whose type the 2013 standard lacks, such as
+`volcanic long-period`, and blanks any other value that it does not know.
+"""
 
 import re
-import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from enum import StrEnum
 from io import BytesIO
 from pathlib import Path
 from typing import Any, NamedTuple
+from xml.etree.ElementTree import Element, ParseError, parse
 
 from plosive._errors import PlosiveError
 from plosive._types import StrPath
 from plosive.io.problems import Problems
 from plosive.io.results import FileFormat
+from plosive.io.text import quoted
 from plosive.seismic.channels import codes
 from plosive.seismic.events import UNKNOWN, Arrival, Event
-from plosive.seismic.records import one_line
 from plosive.seismic.times import utc
 
 QUAKEML = FileFormat("quakeml", (".xml", ".qml", ".quakeml"))
@@ -29,7 +33,7 @@ _TYPES = {
     UNKNOWN: "not reported",
 }
 _OTHER_TYPE = "other event"
-_NO_CLASS = (UNKNOWN, "not reported", "not existing")
+_NO_CLASS = (UNKNOWN, "not reported", "not existing", "null")
 _LONGEST_CODE = 8
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -59,62 +63,89 @@ def read_picks(path: StrPath, problems: Problems, source: LabelSource | None = N
     """
     events = _read_events(path)
     if source is None:
-        described = all(any(not d.type for d in event.event_descriptions) for event in events)
+        described = all(any(not _text(d, "type") for d in _all(e, "description")) for e in events)
         source = LabelSource.description if described else LabelSource.type
     picks = []
-    for event in events:
-        name, label = str(event.resource_id), _label(event, source)
-        if label.casefold() in _NO_CLASS or event.event_type == "not existing":
+    for number, event in enumerate(events, 1):
+        name, label = event.get("publicID") or f"number {number}", _label(event, source)
+        if label.casefold() in _NO_CLASS or _type(event).casefold() == "not existing":
             continue
-        times = dict(sorted(_arrival_times(event), key=lambda pair: -pair[1]))
+        times: dict[str, float] = {}
+        for station, text in _arrival_times(event):
+            if (time := _time(text)) is None:
+                problems.add(f"{path}: the event {name} has the unreadable time {quoted(text)}")
+            else:
+                times[station] = min(time, times.get(station, time))
         if not times:
             problems.add(f"{path}: the event {name} has neither a pick nor an origin time")
         picks += [Pick(name, label, station, time) for station, time in sorted(times.items())]
     return picks
 
 
-def _read_events(path: StrPath) -> list[Any]:
-    import obspy
-
+def _read_events(path: StrPath) -> list[Element]:
     if not Path(path).is_file():
         raise PlosiveError(f"{path}: no such file")
     if Path(path).stat().st_size > MAX_QUAKEML_BYTES:
         raise PlosiveError(f"{path}: larger than the limit of 256 MiB for QuakeML")
     try:
-        # ObsPy warns of each value that the standard lacks, and would take a name for a pattern.
-        with warnings.catch_warnings(action="ignore"), Path(path).open("rb") as file:
-            return list(obspy.read_events(file, format="QUAKEML"))
-    except MemoryError:
-        raise
-    except Exception as error:  # ObsPy's readers raise every kind, bare Exception included.
-        raise PlosiveError(f"{path}: cannot read as QuakeML: {one_line(error)}") from error
+        root = parse(path).getroot()
+    except (ParseError, OSError, ValueError, LookupError) as error:  # The last two are encodings.
+        raise PlosiveError(f"{path}: cannot read as QuakeML: {error}") from error
+    if not _all(root, "eventParameters"):
+        raise PlosiveError(f"{path}: cannot read as QuakeML: it has no eventParameters")
+    return _all(root, "eventParameters/event")
 
 
-def _label(event: Any, source: LabelSource) -> str:
+def _all(parent: Element, path: str) -> list[Element]:
+    """The elements at `path` in the standard's namespace, whatever its version."""
+    is_root = path.startswith("eventParameters")
+    space = "{*}" if is_root else parent.tag[: parent.tag.find("}") + 1]
+    return parent.findall("/".join(space + name for name in path.split("/")))
+
+
+def _text(parent: Element, path: str) -> str:
+    return next(((element.text or "").strip() for element in _all(parent, path)), "")
+
+
+def _type(event: Element) -> str:
+    """The USGS writes `quarry_blast`."""
+    return _text(event, "type").replace("_", " ")
+
+
+def _label(event: Element, source: LabelSource) -> str:
     if source is LabelSource.type:
-        return str(event.event_type or "")
+        return _type(event)
     if source is LabelSource.comment:
-        texts = [(comment.text or "").removeprefix("label: ") for comment in event.comments]
+        texts = [_text(own, "text").removeprefix("label: ") for own in _all(event, "comment")]
     else:
-        texts = [own.text for own in sorted(event.event_descriptions, key=lambda d: bool(d.type))]
-    return next((text.strip() for text in texts if text), "")
+        descriptions = sorted(_all(event, "description"), key=lambda d: bool(_text(d, "type")))
+        texts = [_text(own, "text") for own in descriptions]
+    return next(filter(None, texts), "")
 
 
-def _arrival_times(event: Any) -> Iterator[tuple[str, float]]:
+def _arrival_times(event: Element) -> list[tuple[str, str]]:
     """Each station with the time of a P pick, or else no station with the origin time."""
-    phases = {a.pick_id: a.phase for origin in event.origins for a in origin.arrivals}
-    picked = False
-    for pick in event.picks:
-        phase = pick.phase_hint or phases.get(pick.resource_id) or "P"
-        station = pick.waveform_id and pick.waveform_id.station_code
+    phases = {_text(own, "pickID"): _text(own, "phase") for own in _all(event, "origin/arrival")}
+    times = []
+    for pick in _all(event, "pick"):
+        phase = _text(pick, "phaseHint") or phases.get(pick.get("publicID", "")) or "P"
+        station = next((own.get("stationCode") for own in _all(pick, "waveformID")), None)
         # Others are S waves, or the times at which amplitudes were read.
         is_first = re.fullmatch(r"[IE]?P.*", phase, re.IGNORECASE)
-        if pick.time and station and is_first and pick.evaluation_status != "rejected":
-            picked = True
-            yield station.upper(), pick.time.timestamp
-    origin = event.preferred_origin() or next(iter(event.origins), None)
-    if not picked and origin is not None and origin.time:
-        yield "", origin.time.timestamp
+        if station and is_first and _text(pick, "evaluationStatus").casefold() != "rejected":
+            times.append((station.upper(), _text(pick, "time/value")))
+    preferred = _text(event, "preferredOriginID")
+    origins = sorted(_all(event, "origin"), key=lambda own: own.get("publicID") != preferred)
+    return times or [("", _text(origin, "time/value")) for origin in origins[:1]]
+
+
+def _time(text: str) -> float | None:
+    from obspy import UTCDateTime
+
+    try:
+        return float(UTCDateTime(text).timestamp)
+    except (TypeError, ValueError, OverflowError):
+        return None
 
 
 def format_quakeml(events: Iterable[Event]) -> str:

@@ -1,19 +1,21 @@
 """Finding and reading seismic records, in any format that ObsPy reads."""
 
-import glob
-import re
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from plosive._errors import PlosiveError
 from plosive.io.finding import files_below
 from plosive.io.problems import Problems
+from plosive.seismic.formats import read_traces
+from plosive.seismic.miniseed import Records, Run, is_miniseed
 from plosive.seismic.segments import Segment
+
+Item = TypeVar("Item")
 
 MAX_RECORD_BYTES = 1 << 30
 
@@ -45,7 +47,6 @@ class Header(NamedTuple):
     end: float
     sample_rate: float
     path: str = ""
-    format: str | None = None
     segment: Segment | None = None
 
 
@@ -70,21 +71,36 @@ def find_records(paths: Iterable[str], problems: Problems) -> list[RecordFile]:
 
 
 def read_headers(file: RecordFile, problems: Problems) -> list[Header] | None:
-    """What a file holds, which is quicker than reading it; None if it was not meant as a record."""
+    """What a file holds; None if it was not meant as a record. Its damage is reported here."""
+
+    def runs(member: str) -> list[Run]:
+        if (records := _miniseed(member)) is not None:
+            if records.lost_bytes:
+                lost = f"{records.lost_bytes} bytes are no whole record"
+                problems.add(f"{file.path}: damaged in part; using the rest: {lost}")
+            return list(records.runs())
+        # Some readers miscount when they are asked for headers alone, so the samples are read too.
+        traces, damage, doubts = _traces(member, file.path)
+        for text in damage[:1]:
+            problems.add(f"{file.path}: damaged in part; using the rest: {_one_line(text)}")
+        for text in doubts[:1]:
+            warnings.warn(f"{file.path}: ObsPy warns: {_one_line(text)}", stacklevel=1)
+        return [Run(own.channel, own.start, own.end, own.sample_rate) for own in _segments(traces)]
+
     try:
-        stream = _read(file.path, problems, headonly=True)
+        found = _from_members(file.path, runs)
     except _NotARecord:
         if file.named or Path(file.path).suffix.lower() in _USUAL_SUFFIXES:
             raise
         return None
+    if not found:
+        raise PlosiveError(f"{file.path}: holds no samples")
     headers = []
-    for trace in stream:
-        start, rate = trace.stats.starttime.timestamp, float(trace.stats.sampling_rate)
-        if not (0 <= rate <= _HIGHEST_RATE and _EARLIEST < start < _LATEST):
-            problems.add(f"{file.path}: {trace.id} has an impossible rate or time")
-        elif trace.stats.npts:
-            end = start + trace.stats.npts / rate if rate else start
-            headers.append(Header(trace.id, start, end, rate, file.path, trace.stats._format))
+    for run in found:
+        if 0 <= run.sample_rate <= _HIGHEST_RATE and _EARLIEST < run.start < _LATEST:
+            headers.append(Header(*run, file.path))
+        else:
+            problems.add(f"{file.path}: {run.channel} has an impossible rate or time")
     return headers
 
 
@@ -98,18 +114,17 @@ def stream_headers(stream: Iterable[Any]) -> list[Header]:
 
 def read_segments(header: Header, start: float, end: float, problems: Problems) -> list[Segment]:
     """All that the file of `header` holds of its channel, between two times."""
-    from obspy import UTCDateTime
 
-    options: dict[str, object] = {"format": header.format}
-    if header.format == "MSEED":
-        # With these, the file of a whole network or of many days is not unpacked for one part.
-        options |= {"starttime": UTCDateTime(start - 1), "endtime": UTCDateTime(end + 1)}
-        if re.fullmatch(r"[A-Z0-9.]+", header.channel):
-            options["sourcename"] = header.channel
-    segments = _segments(_read(header.path, problems, **options))
-    return [
-        segment.between(start, end) for segment in segments if segment.channel == header.channel
-    ]
+    def report(cause: str) -> None:
+        problems.add(f"{header.path}: {cause}")
+
+    def segments(member: str) -> list[Segment]:
+        if (records := _miniseed(member)) is not None:
+            return records.segments(header.channel, start - 1, end + 1, report)
+        return _segments(_traces(member, header.path)[0])
+
+    found = _from_members(header.path, segments)
+    return [own.between(start, end) for own in found if own.channel == header.channel]
 
 
 def _segments(stream: Iterable[Any]) -> list[Segment]:
@@ -124,32 +139,33 @@ def _segments(stream: Iterable[Any]) -> list[Segment]:
     return segments
 
 
-def _read(path: str, problems: Problems, **options: object) -> Iterable[Any]:
-    """ObsPy's traces. A file that is damaged in part gives what is left."""
-    import obspy
-    from obspy.core.util.base import ENTRY_POINTS
-    from obspy.io.mseed import InternalMSEEDWarning
+def _from_members(path: str, read: Callable[[str], list[Item]]) -> list[Item]:
+    """What `read` gives for a file, or if that is compressed, for each file in it."""
+    from obspy.core.util.decorator import uncompress_file
 
-    # ObsPy would unpickle a file that looks like a pickled stream, and so run code from it.
-    ENTRY_POINTS["waveform"].pop("PICKLE", None)
+    _check_file(path)
     try:
-        _check_file(path)
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always")
-            # ObsPy takes a name for a pattern or an address, and rounds SAC's 75.19 Hz to 75.188.
-            name = glob.escape(str(Path(path).absolute()))
-            stream: Iterable[Any] = obspy.read(name, round_sampling_interval=False, **options)
-    except (PlosiveError, MemoryError):
+        return list(uncompress_file(read)(path))
+    except OSError as error:
+        raise PlosiveError(f"{path}: cannot read: {error.strerror or error}") from error
+
+
+def _miniseed(path: str) -> Records | None:
+    if not Path(path).stat().st_size:
+        return None
+    data = np.asarray(np.memmap(path, np.uint8, "r"))
+    return Records(data) if is_miniseed(data) else None
+
+
+def _traces(member: str, path: str) -> tuple[list[Any], list[str], list[str]]:
+    try:
+        return read_traces(member)
+    except MemoryError:
         raise
     except Exception as error:  # ObsPy's readers raise every kind, bare Exception included.
         if str(error).startswith("Unknown format"):
             raise _NotARecord(f"{path}: not a seismic record such as miniSEED or SAC") from error
-        cause = getattr(error, "strerror", None) or one_line(error)
-        raise PlosiveError(f"{path}: cannot read: {cause}") from error
-    damage = [w.message for w in caught if issubclass(w.category, InternalMSEEDWarning)]
-    if damage:
-        problems.add(f"{path}: damaged in part; using the rest: {one_line(damage[0])}")
-    return stream
+        raise PlosiveError(f"{path}: cannot read: {_one_line(error)}") from error
 
 
 def _check_file(path: str) -> None:
@@ -164,6 +180,6 @@ def _check_file(path: str) -> None:
         raise _NotARecord(f"{path}: the file is empty")
 
 
-def one_line(error: object) -> str:
+def _one_line(error: object) -> str:
     """What ObsPy says of a file, short enough for a message."""
     return " ".join(str(error).split())[:160] or "the file is damaged"

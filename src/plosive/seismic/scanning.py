@@ -3,14 +3,14 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import pairwise, zip_longest
+from itertools import groupby, pairwise, zip_longest
 from typing import TypeAlias
 
 import numpy as np
 
 from plosive._types import Array
 from plosive.io.problems import Problems, some_of
-from plosive.seismic.archive import Channel, Station
+from plosive.seismic.archive import Channel, Station, sparing_the_rest
 from plosive.seismic.band_energies import BandEnergies
 from plosive.seismic.events import Arrival
 from plosive.seismic.filters import resampled
@@ -76,7 +76,7 @@ class StationScan:
 class Scan:
     """The settings of a scan. Calling it scans one station, in this process or another.
 
-    `ratio` is the STA/LTA that triggers. Only onsets from `start` to `end` are reported.
+    `ratio` is the rise that triggers. Only onsets from `start` to `end` are reported.
     """
 
     model: SeismicModel
@@ -110,13 +110,14 @@ class Scan:
                 shortest = _STAND_IN_SECONDS if scan.seconds_scanned else 0
                 wanted = [(a, b) for a, b in scan.gaps if b - a > shortest and channel.holds(a, b)]
                 if wanted:
-                    self._scan_channel(channel, wanted, scan, problems)
+                    with sparing_the_rest(channel.source(wanted[0][0]), problems):
+                        self._scan_channel(channel, wanted, scan, problems)
         return scan
 
     def _scan_channel(
         self, channel: Channel, wanted: Sequence[Span], scan: StationScan, problems: Problems
     ) -> None:
-        scanner = _Scanner(self.model.windowing, self.ratio, self.keep_outlines)
+        scanner = _Scanner(self, channel, problems)
         known = problems.count
         for start, end in _merged((a - HISTORY_SECONDS, b + _AHEAD_SECONDS) for a, b in wanted):
             for segment in channel.read(start, end, problems):
@@ -134,14 +135,17 @@ class Scan:
             for window, trigger in zip(scanner.windows, triggers, strict=True)
             if trigger and any(start <= trigger.onset < end for start, end in wanted)
         ]
-        onsets = np.array([window.trigger.onset for window in windows])
+        onsets, windowing = np.array([w.trigger.onset for w in windows]), self.model.windowing
         for tremor in tremors:
             for start, end in wanted:
                 part = replace(tremor, onset=max(start, tremor.onset), end=min(end, tremor.end))
                 if part.end - part.onset >= MIN_WINDOW_SECONDS:
-                    windows += _tremor_window(channel, part, onsets, self.model.windowing, problems)
-        files = [channel.source(window.trigger.onset) for window in windows]
-        scan.arrivals += self.model.arrivals(windows, files)
+                    with sparing_the_rest(channel.source(part.onset), problems):
+                        windows += _tremor_window(channel, part, onsets, windowing, problems)
+        for file, group in groupby(windows, lambda window: channel.source(window.trigger.onset)):
+            with sparing_the_rest(file, problems):
+                own = list(group)
+                scan.arrivals += self.model.arrivals(own, [file] * len(own))
         scan.outlines += scanner.outlines
         scan.gaps = _without(scan.gaps, scanner.scanned)
 
@@ -165,12 +169,17 @@ class _Scanner:
     into files does not matter. Only the block in hand is kept.
     """
 
-    def __init__(self, windowing: Windowing, ratio: float, keep_outlines: bool) -> None:
+    def __init__(self, settings: Scan, channel: Channel, problems: Problems) -> None:
         self.windows: list[Window] = []
         self.scanned: list[Span] = []
         self.outlines: list[Outline] = []
-        self.tremor = TremorFinder(ratio)
-        self._windowing, self._ratio, self._keep_outlines = windowing, ratio, keep_outlines
+        self.tremor = TremorFinder(settings.ratio)
+        self._windowing, self._ratio = settings.model.windowing, settings.ratio
+        self._keep_outlines, self._channel, self._problems = (
+            settings.keep_outlines,
+            channel,
+            problems,
+        )
         self._pending: list[Segment] = []
         self._scanned_to = -math.inf
 
@@ -192,6 +201,11 @@ class _Scanner:
         start = max(segment.start, self._scanned_to)
         if until - start < _SHORTEST_SECONDS:
             return
+        with sparing_the_rest(self._channel.source((start + until) / 2), self._problems):
+            self._scan_block(segment, start, until)
+        self._scanned_to = until
+
+    def _scan_block(self, segment: Segment, start: float, until: float) -> None:
         energies = BandEnergies(resampled(segment, self._windowing.sample_rate))
         for onset in onsets_in(segment, energies, self._ratio):
             # An onset at the edge of two blocks may be placed a little differently in each.
@@ -205,7 +219,6 @@ class _Scanner:
         if self._keep_outlines:
             self.outlines.append(_outline(energies, start, until))
         self.scanned.append((start, until))
-        self._scanned_to = until
 
 
 def onsets_in(segment: Segment, energies: BandEnergies, ratio: float) -> Iterator[Onset]:

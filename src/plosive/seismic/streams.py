@@ -36,7 +36,7 @@ def scan(
         stream: An ObsPy `Stream` or `Trace`, of any stations and with any gaps.
         model: A model, or the path of one.
         channels: Patterns with commas between, such as "HH?,EHZ". By default, all ground motion.
-        ratio: The STA/LTA that triggers; 2 or more.
+        ratio: About the rise in energy that triggers; 2 or more.
         threshold: The least probability that gives a class. By default, the model's own.
         min_stations: Leave out the events that fewer stations saw.
         coincidence: Onsets within this many seconds of the first are one event.
