@@ -1,6 +1,7 @@
 import gzip
 import warnings
 from io import BytesIO
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -212,4 +213,4 @@ def test_a_reftek_file_that_lacks_a_packet_is_named(tmp_path):
 @pytest.mark.parametrize("codes", [["S Z", "SLZ", "A Z"], ["HHZ", "SBZ", "SLZ", "HNZ"]])
 def test_low_gain_comes_after_a_source_that_is_not_stated(codes):
     channels = [f".A..{code}" for code in codes]
-    assert sorted(channels[::-1], key=preference) == channels
+    assert all(preference(a) < preference(b) for a, b in pairwise(channels))

@@ -192,7 +192,9 @@ def _particulars(
 
     def field(at: Array, kind: str) -> Array:
         raw = data.take((offsets + at)[:, None] + np.arange(np.dtype(kind).itemsize), mode="clip")
-        return np.where(is_little, raw.view(f"<{kind}")[:, 0], raw.view(f">{kind}")[:, 0])
+        return np.asarray(
+            np.where(is_little, raw.view(f"<{kind}")[:, 0], raw.view(f">{kind}")[:, 0])
+        )
 
     # A negative factor or multiplier divides.
     terms = np.array([headers["factor"], headers["multiplier"]], float)

@@ -150,10 +150,10 @@ def _over_in_one_band(decibels: Array) -> Array:
 
 
 def _limited(decibels: Array) -> Array:
-    return np.clip(decibels, -15, 15) / 5
+    return np.asarray(np.clip(decibels, -15, 15) / 5)
 
 
 def _peaks(heights: Array, reach: int) -> Array:
     high = np.flatnonzero(heights > _LEAST_DB)
     around = sliding_window_view(np.pad(heights, reach), 2 * reach + 1)
-    return high[around[high].argmax(axis=1) == reach]
+    return np.asarray(high[around[high].argmax(axis=1) == reach])

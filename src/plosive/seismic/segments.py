@@ -234,7 +234,7 @@ def _concatenated(run: list[Segment]) -> Segment:
     if len(run) == 1:
         return run[0]
     first, rate = run[0], run[0].sample_rate
-    indices, times, before = [], [], 0
+    indices, times, before = list[float](), list[float](), 0
     for segment in run:
         # The last samples take up a slip, so that time never runs backwards.
         last = max(len(segment.samples) - 2 * _SLIP_SAMPLES, 0)
