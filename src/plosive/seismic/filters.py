@@ -8,7 +8,6 @@ from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
-import soxr
 
 from plosive._types import Array
 from plosive.seismic.segments import Segment
@@ -29,6 +28,8 @@ def resampled(segment: Segment, sample_rate: float) -> Segment:
     samples = segment.samples.astype(np.float64)
     samples -= samples.mean()
     if segment.sample_rate != sample_rate:
+        import soxr
+
         # The resampler takes the outside for zeros; without this line it would ring at each end.
         ends = samples[0], samples[-1]
         samples -= np.linspace(*ends, len(samples))

@@ -88,13 +88,12 @@ def read_headers(file: RecordFile, problems: Problems) -> list[Header] | None:
         return [Run(own.channel, own.start, own.end, own.sample_rate) for own in _segments(traces)]
 
     try:
-        found = _from_members(file.path, runs)
+        if not (found := _from_members(file.path, runs)):
+            raise _NotARecord(f"{file.path}: holds no samples")
     except _NotARecord:
         if file.named or Path(file.path).suffix.lower() in _USUAL_SUFFIXES:
             raise
         return None
-    if not found:
-        raise PlosiveError(f"{file.path}: holds no samples")
     headers = []
     for run in found:
         if 0 <= run.sample_rate <= _HIGHEST_RATE and _EARLIEST < run.start < _LATEST:
