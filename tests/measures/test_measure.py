@@ -5,6 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import soundfile
+from spliced_examples import trains
 from synthesis import syllable
 
 import plosive
@@ -12,6 +14,9 @@ from plosive.detection.stream import resample
 from plosive.io.textgrid import format_textgrid, read_textgrid
 from plosive.io.tiers import Annotation, Mark, Tier
 from plosive.measures.acoustics import burst_spectrum, first_pitch
+from plosive.measures.meter import load_meter
+from plosive.measures.stop import Marked
+from plosive.speech.audio import Samples
 
 RATE = 16_000
 
@@ -105,6 +110,27 @@ def test_rough_windows_may_overlap_or_run_past_the_end(example, clear, tmp_path)
     assert (first.burst, second.burst) == (burst, None)
     assert "overlaps" in first.note
     assert "past the end" in last.note
+
+
+def test_windows_may_come_seven_a_second_or_lie_inside_one_another(tmp_path):
+    times = 0.5 + np.arange(60) / 7
+    soundfile.write(tmp_path / "a.wav", trains((["ta"] * 60, times)), RATE)
+    windows = [(0.4, 1.2), *((time - 0.03, time + 0.06) for time in times[3:])]
+    (tmp_path / "a.txt").write_text("".join(f"{a}\t{b}\twindow\n" for a, b in windows))
+    outer, *rows = plosive.measure(tmp_path / "a.wav", tier="labels")
+    assert [row.burst for row in rows] == pytest.approx(times[3:], abs=0.01)
+    assert "window holds 5 stops" in outer.note
+
+
+def test_marks_that_lie_in_one_frame_all_get_their_rows(speech):
+    marks = [Marked(0.499, 0.44), Marked(0.502, 0.556), Marked(0.51, np.nan), Marked(0.52, np.nan)]
+    rows = load_meter().measure_marked(Samples(*speech), [(mark, None) for mark in marks])
+    assert [(row.burst, row.vot_ms) for row in rows] == [
+        (0.499, -59),
+        (0.502, 54),
+        (0.51, None),
+        (0.52, None),
+    ]
 
 
 def test_corrections_in_praat_are_taken_as_they_are_and_never_lost(run, example, tmp_path):

@@ -133,6 +133,27 @@ def test_an_utterance_that_the_list_lacks_gets_no_row_and_is_counted():
     assert "1 other utterance got no row, at 2.5 s" in message
 
 
+def test_a_list_may_be_read_twice():
+    rows, message = listed(LIST * 2)
+    assert [(row.word, row.take) for row in rows] == [(w, take) for take in (1, 2) for w in LIST]
+    assert not message
+
+
+def test_a_phone_that_names_no_sound_of_the_word_is_only_a_label(tmp_path):
+    (tmp_path / "list.csv").write_text("word,phone\ntable,th\ncups,velar\ntea,m\n")
+    rows, _ = listed(["table", "cups", "tea"], words=tmp_path / "list.csv")
+    assert [(r.phone, round(r.burst, 1)) for r in rows] == [("th", 0.5), ("velar", 1.5), ("m", 2.5)]
+    with pytest.raises(PlosiveError, match="'r' in 'door' is no stop"):
+        listed(["door"], words=["doo[r]"])
+
+
+def test_silence_is_no_take_and_a_wrong_carrier_is_refused():
+    with pytest.raises(PlosiveError, match="0 utterances, but the list has 1 word"):
+        plosive.measure(np.zeros(RATE), sample_rate=RATE, words=["tea"])
+    with pytest.raises(PlosiveError, match="the carrier 'say _ again' does not fit"):
+        listed(LIST, carrier="say _ again")
+
+
 def test_a_shuffled_list_is_named_by_sound():
     said = ["cups", "door", "tea", "table"]
     rows, _ = listed(said, words=sorted(said), any_order=True)
@@ -182,6 +203,14 @@ def test_a_carrier_is_passed_over(carrier):
         assert [row.burst for row in rows] == pytest.approx(first + 2 * np.arange(3), abs=0.015)
 
 
+def test_a_word_is_found_in_an_interval_that_holds_its_carrier_too(example, tmp_path):
+    tier = Tier("sentences", (Mark(0.1, 3.4, "table"),))
+    (tmp_path / "a.TextGrid").write_text(format_textgrid(Annotation((tier,), 0, 3.5)))
+    options = {"annotation": tmp_path / "a.TextGrid", "tier": "sentences", "language": "en"}
+    (row,) = plosive.measure(example, words=["table"], carrier="pick a _ by the *", **options)
+    assert row.burst == pytest.approx(0.456, abs=0.01)
+
+
 def test_a_carrier_that_was_not_declared_is_noticed():
     samples, _ = in_carrier(["table", "cups", "door"])
     with pytest.warns(UserWarning, match="seem to be said in a phrase"):
@@ -192,7 +221,7 @@ def test_a_tier_of_utterances_is_followed_by_its_words_or_by_its_order(tmp_path)
     audio = save(tmp_path / "a.wav", ["table", "door", "door", "keep"])
 
     def rows(*labels, end=None):
-        marks = tuple(Mark(n + 0.45, n + 0.95, label) for n, label in enumerate(labels))
+        marks = tuple(Mark(n + 0.1, n + 0.95, label) for n, label in enumerate(labels))
         grid = Annotation((Tier("utterances", marks),), 0, end or soundfile.info(audio).duration)
         audio.with_suffix(".TextGrid").write_text(format_textgrid(grid))
         found = plosive.measure(audio, words=LIST[:3], tier="utterances")
@@ -202,6 +231,8 @@ def test_a_tier_of_utterances_is_followed_by_its_words_or_by_its_order(tmp_path)
     assert rows("table", "Door", "door", "keep")[1:3] == [("door", 1, 1.5), ("door", 2, 2.5)]
     with pytest.raises(PlosiveError, match="4 utterances, but the list has 3 words"):
         rows("1", "2", "3", "4")
+    with pytest.raises(PlosiveError, match="and not 'kep'"):
+        rows("", "door", "door", "kep")
     with pytest.raises(PlosiveError, match="if that was edited, delete the TextGrid"):
         rows("1", "2", "3", end=9)
 

@@ -18,7 +18,7 @@ LEAST_FIT = 0.5
 # A doubt may have to wait through a minute of talk that is not in the text.
 PATIENCE_MS = 75_000
 # Words are left out in runs, so each further one costs only this share of the first.
-FURTHER_SKIP = 0.2
+_FURTHER_SKIP = 0.2
 
 # Montreal's aligner, too, writes this as the phone of a word such as "[laughs]".
 _SPOKEN_NOISE = Sound("spn", "")
@@ -26,7 +26,7 @@ _SHORTEST_NOISE_FRAMES = 10
 # A turn's times are rough: within this many seconds they are free, and then ever more costly.
 _TURN_SLACK, _FIRMNESS = 0.3, 0.02
 # The right words fit at about -0.7, and wrong ones that are forced on the sound at -3.5.
-_BAD_FIT = -2.5
+BAD_FIT = -2.5
 # Shorter trouble than this, in ms, is a breath or a slurred word. Closer troubles are one.
 _SHORTEST_DOUBT, _SAME_DOUBT = 400, 500
 
@@ -70,7 +70,7 @@ def scripts_of(turns: Sequence[Turn], costs: Costs) -> list[Script]:
 
 def transcript_grammar(turns: Sequence[Turn], costs: Costs) -> Grammar:
     """The words in order. Any may be skipped, and between two may lie a pause or other sound."""
-    builder, further = Builder(), FURTHER_SKIP * costs.skip
+    builder, further = Builder(), _FURTHER_SKIP * costs.skip
     words = [(word, turn) for turn in turns for word in turn.words]
     windows = [(turn.start - _TURN_SLACK, turn.end + _TURN_SLACK) for _, turn in words]
     windows = [(0.0, 0.0), *windows, (0.0, math.inf)]
@@ -140,11 +140,6 @@ def mean_fit(segments: Iterable[Segment]) -> float:
     return sum(length * fit for length, fit in lengths) / sum(length for length, _ in lengths)
 
 
-def fits_badly(segments: Iterable[Segment]) -> bool:
-    """Whether the phones of a word account for its sound hardly better than others would."""
-    return mean_fit(segments) < _BAD_FIT
-
-
 def seconds(time_ms: float) -> float:
     """A time as tiers and tables hold it."""
     return round(time_ms / 1000, 4)
@@ -172,7 +167,7 @@ def _alignment(turns: Sequence[Turn], speaker: str | None, path: Sequence[Segmen
             words.append(Mark(seconds(own[0].start), due, word.text))
             phones += map(phone_mark, own)
         if any(word.variants):
-            fitting.append(bool(own) and not fits_badly(own))
+            fitting.append(bool(own) and mean_fit(own) >= BAD_FIT)
             unsaid += [Mark(due, due, word.text)] * (not own)
             troubles += [(own[0].start, own[-1].end)] if own and not fitting[-1] else []
     doubtful = tuple(_stretches(sorted(troubles)))

@@ -9,7 +9,7 @@ from plosive._types import Array
 from plosive.decoding.grammar import START, Grammar
 
 # The states in play are chosen anew after this many frames. They are those within the beam of the
-# best, and so many further on as speech can reach meanwhile.
+# best, and at first so many further on.
 _CHUNK, _BEAM, _AHEAD = 150, 250.0, 200
 # Being early or late costs no more than this a frame, so that no path is ever impossible.
 _MOST_FOR_TIME = 30.0
@@ -54,6 +54,7 @@ class Decoder:
         # The last frame that was decided, and its state.
         self._frame, self._state = 0, START
         self._band = _Band(grammar, START, START + 1)
+        self._ahead = _AHEAD
         self._restart()
 
     def push(self, scores: Array) -> None:
@@ -87,7 +88,7 @@ class Decoder:
     def _search(self, scores: Array) -> _Chunk:
         grammar, frames = self._grammar, len(scores)
         alive = np.flatnonzero(self._totals > self._totals.max() - _BEAM)
-        low, high = grammar.around(self._low + alive[0], self._low + alive[-1] + _AHEAD)
+        low, high = grammar.around(self._low + alive[0], self._low + alive[-1] + self._ahead)
         totals = np.full((frames + 1, high - low), -np.inf, np.float32)
         totals[0, self._low + alive - low] = self._totals[alive] - self._totals.max()
 
@@ -111,6 +112,10 @@ class Decoder:
             add(best(add(before[sources], gains, arrivals), firsts), enter, enter)
             before = add(maximum(enter, before), hold, after)
 
+        if high < len(grammar.columns) and low + totals[-1].argmax() > high - _AHEAD // 2:
+            # This grammar has more states a second than were allowed for.
+            self._ahead *= 2
+            return self._search(scores)
         self._now, self._low, self._totals = self._now + frames, low, totals[-1]
         return _Chunk(self._band, totals, (entering > totals[:-1]).T.tobytes())
 

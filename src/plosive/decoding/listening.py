@@ -93,6 +93,7 @@ class Passage(NamedTuple):
         scores: The scores of the frames in and around it, block by block.
         first_frame: The frame of the recording at which they start.
         own_scores: Those of the block alone.
+        until_ms: Where the block ends. The last never does.
     """
 
     block: Block
@@ -101,6 +102,7 @@ class Passage(NamedTuple):
     scores: list[Array]
     first_frame: int
     own_scores: Array
+    until_ms: float
 
     def segments(self, grammar: int = 0) -> list[Segment]:
         """The segments of one grammar that belong to this block."""
@@ -171,7 +173,9 @@ def listen(
         segments, own = zip(*(path.take(until_ms) for path in paths), strict=True)
         scores = [other.scores for other in (*given, *waiting)]
         first_frame = given[0].first_frame
-        return Passage(heard.block, list(segments), list(own), scores, first_frame, heard.scores)
+        return Passage(
+            heard.block, list(segments), list(own), scores, first_frame, heard.scores, until_ms
+        )
 
     for heard in BlockStream([ear], audio.sample_rate).results(audio.blocks()):
         undecided.append(heard)

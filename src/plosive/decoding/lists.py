@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from plosive._types import Array
-from plosive.decoding.aligning import FURTHER_SKIP, PATIENCE_MS
+from plosive.decoding.aligning import PATIENCE_MS
 from plosive.decoding.decoder import Decoder
 from plosive.decoding.grammar import Builder, Grammar, Part, Window, costing, either, optional
 from plosive.decoding.scores import FRAME_MS, Column, Costs
@@ -30,6 +30,8 @@ _PAUSE_TOLL = 1.5
 _BREATH = plain(PAUSE, *[Column.QUIET] * (150 // FRAME_MS))
 # The cost of another consonant beside the stop that opens an utterance, and of there being none.
 _CLUSTER_COST, _NO_TARGET_COST = 6.0, 10.0
+# A speaker who turns two pages leaves out many words, so each further one costs little.
+_FURTHER_SKIP = 0.1
 
 Readings = tuple[Reading, ...]
 
@@ -57,41 +59,43 @@ TARGET, OPENING, GAP = Read(0, is_target=True), Read(0), object()
 def utterance_grammar(carrier: Carrier, manners: tuple[str, ...], costs: Costs) -> Grammar:
     """Utterances that start, after any carrier, with a phone of one of the `manners`."""
     builder = Builder()
-    pause, noise = builder.add(PAUSE_SHAPE, GAP), builder.add(other_shape(costs.remark), GAP)
-    builder.link(builder.start, either([pause, noise]))
-    builder.link(pause, noise, costs.switch)
-    builder.link(noise, pause)
-    before = _add_words(builder, either([builder.start, pause, noise]), carrier.before, costs, 0)
+    between = add_surroundings(builder, costs, GAP)
+    builder.link(builder.start, between)
+    before = _add_words(builder, either([builder.start, between]), carrier.before, costs, 0)
     opening = add_opening(builder, manners, costs, TARGET, OPENING)
     builder.link(before, opening)
     rest = optional(builder, opening, free_speech(builder, costs, pause_toll=_PAUSE_TOLL))
     rest = _add_words(builder, rest, carrier.after, costs, 0)
     gap = builder.add(_GAP, GAP)
     builder.link(rest, gap)
-    builder.link(gap, either([pause, noise]))
+    builder.link(gap, between)
     return builder.grammar()
 
 
-def list_grammar(items: Sequence[Readings], carrier: Carrier, costs: Costs) -> Grammar:
-    """The items in order. Any may be left out or said again, and other sound may come between."""
-    builder, further = Builder(), FURTHER_SKIP * costs.slip
-    nothing = Part((), ())
-    before, earlier, skipped = builder.start, nothing, nothing
-    for index in range(len(items) + 1):
-        left = len(items) - index
-        builder.ending = costs.slip + further * (left - 1) if left else 0.0
-        here = _add_gap(builder, before, either([skipped] if index else [before]), costs)
-        builder.link(here, before if index else nothing, costs.slip)
-        builder.link(here, earlier, 1.5 * costs.slip)
-        if left:
-            builder.ending = costs.slip + further * (left - 2) if left > 1 else 0.0
-            item = _add_item(builder, index, items[index], carrier, costs)
-            builder.link(here, item)
-            builder.link(before, item, 3 * costs.aside * bool(index))
-            skipping = builder.add(plain(PAUSE, Column.QUIET))
-            builder.link(here if index else either([here, before]), skipping, costs.slip)
-            builder.link(skipped, skipping, further)
-            before, earlier, skipped = item, before, skipping
+def list_grammar(items: Sequence[Readings], carrier: Carrier, costs: Costs, rounds: int) -> Grammar:
+    """The items in order, up to so many times over. Any may be left out or said again."""
+    builder, further, nothing = Builder(), _FURTHER_SKIP * costs.slip, Part((), ())
+
+    def leaving_out(count: int) -> float:
+        return costs.slip + further * (count - 1) if count else 0.0
+
+    builder.ending = leaving_out(len(items))
+    here = either([builder.start, _add_gap(builder, nothing, builder.start, costs)])
+    last, skipped = nothing, nothing
+    for place in range(rounds * len(items)):
+        index = place % len(items)
+        again = 2 * costs.slip * (place > index == 0)
+        builder.ending = leaving_out(len(items) - index - 1)
+        item = _add_item(builder, index, items[index], carrier, costs)
+        skipping = builder.add(plain(PAUSE, Column.QUIET))
+        builder.link(here, item, again)
+        builder.link(last, item, again + 3 * costs.aside)
+        builder.link(here, skipping, again + costs.slip)
+        builder.link(skipped, skipping, again + further)
+        here = _add_gap(builder, item, skipping, costs)
+        builder.link(here, item, costs.slip)
+        builder.link(here, last, 1.5 * costs.slip)
+        last, skipped = item, skipping
     return builder.grammar(patience_ms=PATIENCE_MS)
 
 
@@ -121,6 +125,14 @@ def _rivals_grammar(items: tuple[Readings, ...], costs: Costs) -> tuple[Grammar,
         builder.chain([before, add_readings(builder, readings, costs, None, None), end])
         ends.append(end.ways_out[0][0])
     return builder.grammar(), ends
+
+
+def add_surroundings(builder: Builder, costs: Costs, tag: object = None) -> Part:
+    """Pauses, and any other sound at a price."""
+    pause, noise = builder.add(PAUSE_SHAPE, tag), builder.add(other_shape(costs.remark), tag)
+    builder.link(pause, noise, costs.switch)
+    builder.link(noise, pause)
+    return either([pause, noise])
 
 
 def add_opening(

@@ -3,9 +3,10 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import count
 
 from plosive.decoding.grammar import Builder, Grammar, Part, either, optional
-from plosive.decoding.lists import add_opening, add_readings
+from plosive.decoding.lists import add_opening, add_readings, add_surroundings
 from plosive.decoding.scores import Costs
 from plosive.decoding.shapes import OCCLUSIONS, any_phone, free_speech, phone_shape
 from plosive.labels.alignment import SpeakerTier
@@ -29,8 +30,12 @@ def tier_grammars(tokens: Sequence[Token], manners: Sequence[str], costs: Costs)
     A rough window holds a phone of one of the `manners`.
     """
     groups: dict[object, dict[int, Token]] = defaultdict(dict)
+    ends: dict[object, float] = {}
     for index, token in enumerate(tokens):
-        groups[id(token.tier), token.speaker][index] = token
+        # One path cannot go through a window that lies inside another.
+        keys = ((id(token.tier), token.speaker, depth) for depth in count())
+        key = next(key for key in keys if token.tier or ends.get(key, -math.inf) < token.mark.end)
+        groups[key][index], ends[key] = token, token.mark.end
     return [
         _alignment_grammar(tier, own, costs)
         if (tier := next(iter(own.values())).tier)
@@ -75,7 +80,8 @@ def _window_grammar(tokens: dict[int, Token], manners: Sequence[str], costs: Cos
         builder.link(before, speech)
         own = _token(builder, token, index, manners, costs)
         builder.link(either([speech, before]), own)
-        before, opens = own if token.initial or token.readings else either([own, speech]), start
+        before = own if token.initial or token.readings else either([own, speech])
+        opens = end - _PHONE_SLACK if token.readings else start
     builder.window = opens, math.inf
     builder.link(before, free_speech(builder, costs))
     return builder.grammar(firmness=_FIRMNESS)
@@ -85,12 +91,18 @@ def _token(
     builder: Builder, token: Token, index: int, manners: Sequence[str], costs: Costs
 ) -> Part:
     start, end = token.window
-    if token.readings:
+    if token.readings or token.initial:
+        # An interval may hold a pause, a breath or a carrier besides its word.
         builder.window = start - _PHONE_SLACK, end + _PHONE_SLACK
-        return add_readings(builder, token.readings, costs, index, LABELLED)
-    if token.initial:
-        builder.window = start - _STOP_REACH, end + _PHONE_SLACK
-        return add_opening(builder, manners, costs, index, None, (start - _BURST_SLACK, end))
+        before = add_surroundings(builder, costs)
+        if token.readings:
+            word = add_readings(builder, token.readings, costs, index, LABELLED)
+            word = optional(builder, word, add_surroundings(builder, costs))
+        else:
+            builder.window = start - _STOP_REACH, end + _PHONE_SLACK
+            word = add_opening(builder, manners, costs, index, None, (start - _BURST_SLACK, end))
+        builder.link(before, word)
+        return Part([*before.ways_in, *word.ways_in], word.ways_out)
     builder.window = start - _STOP_REACH, end + _STOP_REACH
     parts = [builder.add(any_phone(m, costs, token=True), index, token.window) for m in manners]
     return either(parts)

@@ -34,7 +34,7 @@ class Measurement:
         vowel: The first glottal pulse after the burst.
         prevoicing: The start of prevoicing, or NaN if there is no sign of it.
         closure: The start of the closure.
-        vowel_end: The end of the vowel, or NaN if none follows.
+        vowel_end: The end of the vowel, if one follows.
         voice_follows: The machine's probability that a voiced sound follows.
         after_pause: Its probability that a pause comes before.
         prevoiced: Its probability that voicing starts afresh before the burst.

@@ -2,9 +2,12 @@
 
 import math
 from bisect import bisect_left
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+
+import numpy as np
 
 from plosive._errors import UsageError
 from plosive._types import StrPath
@@ -18,7 +21,7 @@ from plosive.detection.detector import Detector
 from plosive.features.tracks import bundled_path
 from plosive.labels.tokens import Token
 from plosive.measures.errors import Judge, bundled_errors
-from plosive.measures.landmarks import context_of
+from plosive.measures.landmarks import Context, context_of
 from plosive.measures.measurement import Measurement, measure_bursts
 from plosive.measures.model import KIND, VotModel, load_model
 from plosive.measures.rows import make_rows
@@ -64,14 +67,13 @@ class StopMeter:
 
         `threshold` is the least probability of a burst, unless the user chose one.
         """
-        marked = {1000 * mark.burst: mark for mark in marks}
         detector = replace(self.detector, threshold=self.threshold or threshold)
-        bursts = Bursts(detector, self.model.burst_shift_ms, sorted(marked))
+        bursts = Bursts(detector, self.model.burst_shift_ms, [1000 * mark.burst for mark in marks])
         reach = self.model.reach.widened(0, _MARKED_REACH_MS * bool(marks))
         for passage in listen(audio, grammars, bursts, reach=reach):
             pairs = zip(passage.paths, passage.own, strict=True)
-            found = ([(path, i) for i in own if is_wanted(path[i])] for path, own in pairs)
-            yield passage, [self._measured(passage, own, marked) for own in found]
+            found = ([_bare(path, i) for i in own if is_wanted(path[i])] for path, own in pairs)
+            yield passage, [self._measured(passage, own) for own in found]
 
     def measure(self, audio: Recording, *, tokens: Sequence[Token] | None = None) -> list[Stop]:
         """One row for each of the `tokens` of a tier or, with none, for each sound found."""
@@ -85,27 +87,22 @@ class StopMeter:
         self, audio: Recording, pairs: Sequence[tuple[Marked | None, Token | None]]
     ) -> list[Stop]:
         """One row for each pair of marked times and their token. The times stay as they are."""
-        marks = [mark for mark, _ in pairs if mark]
-        tokens = [token for _, token in pairs if token]
-        costs, times = phone_model().costs, {1000 * mark.burst for mark in marks}
+        marks = sorted({mark for mark, _ in pairs if mark}, key=lambda mark: mark.burst)
+        tokens, costs = [token for _, token in pairs if token], phone_model().costs
         # A mark that its token cannot reach, or that has none, is heard as part of free speech.
         grammars = [free_grammar(costs), *tier_grammars(tokens, self.manners or ("stop",), costs)]
         threshold = KNOWN_STOP if tokens else self.detector.threshold
-
-        def is_wanted(segment: Segment) -> bool:
-            return segment.burst in times or isinstance(segment.tag, int)
-
-        by_mark, by_token = dict[float, Measurement](), dict[int, Measurement]()
-        for _, found in self.hear(audio, grammars, is_wanted, threshold, marks) if pairs else ():
-            for own in (own for some in found for own in some):
-                if own.marked is not None:
-                    by_mark[own.marked.burst] = own
-                elif not own.has_burst:
-                    by_token[id(tokens[own.segment.tag])] = own
-        measured = [
-            (replace(by_mark[mark.burst], marked=mark) if mark else by_token.get(id(token)), token)
-            for mark, token in pairs
-        ]
+        by_mark, by_token = dict[Marked | None, Measurement](), dict[int, Measurement]()
+        waiting = deque(marks)
+        for passage, found in (
+            self.hear(audio, grammars, _has_no_burst, threshold, marks) if pairs else ()
+        ):
+            by_token |= {id(tokens[own.segment.tag]): own for some in found for own in some}
+            due = []
+            while waiting and 1000 * waiting[0].burst < passage.until_ms:
+                due.append(_marked_segment(waiting.popleft(), passage.paths))
+            by_mark |= {own.marked: own for own in self._measured(passage, due)}
+        measured = [(by_mark.get(mark) if mark else by_token.get(id(t)), t) for mark, t in pairs]
         return self.rows(measured, audio)
 
     def rows(
@@ -136,28 +133,11 @@ class StopMeter:
                 s.burst for s in passage.segments() if s.probability >= self.detector.threshold
             }
         offsets.check()
-        # Of two speakers whose tokens claim one burst, the one whose label fits better has it.
-        owners = {
-            m.segment.burst: m for m in sorted(measured.values(), key=lambda m: m.segment.fit)
-        }
-        measured = {
-            i: m for i, m in measured.items() if not m.has_burst or owners[m.segment.burst] is m
-        }
+        measured = _without_rivals(measured, tokens)
         bursts = sorted(sure)
         return [(measured.get(i), _with_count(token, bursts)) for i, token in enumerate(tokens)]
 
-    def _measured(
-        self,
-        passage: Passage,
-        found: Sequence[tuple[Sequence[Segment], int]],
-        marked: Mapping[float, Marked],
-    ) -> list[Measurement]:
-        bare = [
-            Measurement(
-                segment=path[i], context=context_of(path, i), marked=marked.get(path[i].burst)
-            )
-            for path, i in found
-        ]
+    def _measured(self, passage: Passage, bare: Sequence[Measurement]) -> list[Measurement]:
         bursting = [own for own in bare if not math.isnan(own.segment.burst)]
         measured = iter(measure_bursts(self.model, self.judge, passage.block, bursting))
         return [own if math.isnan(own.segment.burst) else next(measured) for own in bare]
@@ -176,6 +156,44 @@ def load_meter(
         raise UsageError(f"{detector}: finds spans, but bursts are points")
     paths = (*bank.paths, bundled_path(KIND) if model is None else Path(model))
     return StopMeter(burst_detector, load_model(model), threshold, paths)
+
+
+def _bare(path: Sequence[Segment], index: int) -> Measurement:
+    return Measurement(segment=path[index], context=context_of(path, index))
+
+
+def _marked_segment(mark: Marked, paths: Sequence[Sequence[Segment]]) -> Measurement:
+    """As the last of the paths has it that takes the mark. No path takes two in one frame."""
+    burst = 1000 * mark.burst
+    for path in reversed(paths):
+        index = bisect_left(path, burst, key=lambda segment: segment.time)
+        if index < len(path) and path[index].burst == burst:
+            return replace(_bare(path, index), marked=mark)
+    alone = Segment("stop", None, burst, burst + 1, release=burst, burst=burst)
+    unknown = Context(None, False, None, math.nan, math.nan, 0.0)
+    return Measurement(segment=alone, context=unknown, marked=mark)
+
+
+def _without_rivals(
+    measured: Mapping[int, Measurement], tokens: Sequence[Token]
+) -> dict[int, Measurement]:
+    """No burst serves two tokens, and none that lies in a window serves the one beside it."""
+    starts, ends = np.array([token.window for token in tokens]).T * 1000
+    kept, taken = {}, set[float]()
+    for index, own in sorted(
+        measured.items(), key=lambda pair: (-pair[1].segment.fit, ends[pair[0]] - starts[pair[0]])
+    ):
+        burst = own.segment.burst
+        is_beside = not tokens[index].tier and not starts[index] <= burst <= ends[index]
+        if burst in taken or (is_beside and ((starts <= burst) & (burst <= ends)).any()):
+            continue
+        kept[index] = own
+        taken |= {burst} if own.has_burst else set()
+    return kept
+
+
+def _has_no_burst(segment: Segment) -> bool:
+    return _is_token(segment) and math.isnan(segment.burst)
 
 
 def _is_token(segment: Segment) -> bool:

@@ -228,7 +228,7 @@ def _in_place(
             if measured.context.fit < _MISFIT:
                 notes.append(Cause.MISFIT)
                 trust *= _MISFIT_CONFIDENCE
-        if segment.kind != "stop":
+        if segment.kind in ("affricate", "fricative"):
             start = start if math.isnan(segment.release) else segment.release
             if end > start:
                 cells |= {"frication_start": _seconds(start), "frication_ms": round(end - start, 1)}
@@ -240,6 +240,8 @@ def _in_place(
         named = ("previous", "next", "word", "speaker", "position", "stress", "take")
         cells |= {name: getattr(token, name) for name in named}
         cells |= {"phone": token.label, "start": token.mark.start, "end": token.mark.end}
+        if token.initial and measured is None:
+            cells["position"] = None
         if token.tier is not None:
             cells |= {
                 "speech_rate": token.speech_rate,

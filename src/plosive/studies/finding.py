@@ -1,31 +1,38 @@
 """Where a recording's tokens come from: a tier, a text to align, or a reading of a list."""
 
 import warnings
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from plosive._errors import PlosiveError, UsageError
-from plosive.decoding.aligning import Said, alignments_of, phone_mark, scripts_of
+from plosive.decoding.aligning import BAD_FIT, Said, alignments_of, phone_mark, scripts_of
 from plosive.decoding.listening import Segment
 from plosive.decoding.scores import phone_model
+from plosive.decoding.shapes import OCCLUSIONS
 from plosive.decoding.words import Turn
 from plosive.io.corpus import speaker_of
+from plosive.io.text import quoted
 from plosive.io.tiers import Annotation, Mark
 from plosive.labels.alignment import lone_speaker, tiers_named
-from plosive.labels.tokens import Token, cautions, find_tokens
+from plosive.labels.tokens import Token, cautions, find_tokens, nothing_chosen
 from plosive.measures.measurement import Measurement
 from plosive.measures.meter import KNOWN_STOP, StopMeter
 from plosive.speech.audio import Recording
 from plosive.studies.aligning import check_alignments, turns_to_align, with_alignment
-from plosive.studies.naming import Named, named_by_labels, named_by_sound, unnamed, utterance_tier
+from plosive.studies.naming import (
+    BY_SPELLING,
+    Named,
+    named_by_labels,
+    named_by_sound,
+    unnamed,
+    utterance_tier,
+)
 from plosive.studies.options import MeasureOptions
 from plosive.studies.takes import listen_to_reading
 from plosive.studies.targets import Item, carrier_of, items_of
 from plosive.studies.word_list import UTTERANCE_TIER
-
-BY_SPELLING = "pronounced by its spelling"
 
 # A TextGrid that is this much longer or shorter than its audio was made for other audio.
 _OTHER_LENGTH = 0.1
@@ -68,6 +75,8 @@ def find(
         raise PlosiveError(f"{path}: has no label file, so no tier {name!r}")
     if name == UTTERANCE_TIER and options.initial:
         check_length(annotation, audio)
+    elif options.carrier and not options.words:
+        raise UsageError(f"to find a word in its carrier within the tier {name!r}, give --words")
     tokens = _tier_tokens(options, meter, annotation, name)
     return (
         _listed(options, meter, annotation, tokens, path)
@@ -100,10 +109,12 @@ def _tier_tokens(
         warnings.warn(caution, stacklevel=1)
     if not options.initial:
         return tokens
-    return [_as_initial(token, is_utterance=name == UTTERANCE_TIER) for token in tokens]
+    return [
+        _as_initial(token, name == UTTERANCE_TIER, options.words is not None) for token in tokens
+    ]
 
 
-def _as_initial(token: Token, *, is_utterance: bool) -> Token:
+def _as_initial(token: Token, is_utterance: bool, has_list: bool) -> Token:
     if token.tier is not None:
         # In an alignment, a stop is initial if it starts a word or, failing words, follows a pause.
         follows_pause = token.after_pause or not token.previous
@@ -114,7 +125,7 @@ def _as_initial(token: Token, *, is_utterance: bool) -> Token:
     if not is_utterance:
         return token
     # The label of an utterance is its word, unless it is only the number that we gave it.
-    word = token.word if (token.label or "").isdigit() else token.label
+    word = token.word if (token.label or "").isdigit() and not has_list else token.label
     return replace(token, label=None, word=word, position="initial")
 
 
@@ -146,6 +157,12 @@ def _aligned(
     check_alignments(alignments, path or "the samples")
     annotation = with_alignment(annotation, alignments, audio.duration)
     tokens = _tier_tokens(options, meter, annotation, "phones")
+    if options.labels and not any(token.chosen for token in tokens):
+        present = Counter(mark.label for own in alignments for mark in own.phones)
+        warnings.warn(
+            str(nothing_chosen(path or "the samples", "phones", options.label_list, present)),
+            stacklevel=1,
+        )
     pairs = [measured.get((token.mark, token.speaker), (None, False)) for token in tokens]
     noted = [replace(t, note=BY_SPELLING * own[1]) for t, own in zip(tokens, pairs, strict=True)]
     return Found(annotation, noted, [own for own, _ in pairs])
@@ -162,6 +179,11 @@ def _read_aloud(
     items = _items(options, meter, path, default_speaker(annotation, path))
     carrier = carrier_of(options.carrier, options.lexicon())
     utterances, takes = listen_to_reading(meter, audio, items, carrier, any_order=any_order)
+    if 2 * sum(own.carrier_fit < BAD_FIT for own in utterances) > len(utterances):
+        raise PlosiveError(
+            f"{source}: the carrier {quoted(options.carrier or '')} does not fit the sound; "
+            "check it, and try --language or * for its words"
+        )
     if len(utterances) == 1 < len(items) and len(takes) < 2 and not items[0].entry.file:
         raise PlosiveError(
             f"{source}: 1 utterance, but the list has {len(items)} words; "
@@ -196,7 +218,9 @@ def _listed(
     result, lists = list(tokens), []
     for speaker, own in indices.items() or [(None, [])]:
         items = _items(options, meter, path, speaker or default_speaker(annotation, path))
-        lists.append((named_by_labels([tokens[i] for i in own], items, annotation.source), items))
+        lists.append(
+            (named_by_labels([tokens[i] for i in own], items, annotation.source, options), items)
+        )
         for index, named in zip(own, lists[-1][0], strict=True):
             result[index] = named.token
     return Found(annotation, result, None, lists)
@@ -211,4 +235,10 @@ def _items(
         raise PlosiveError(
             f"{path or 'the samples'}: {words.source} has no words for this file or speaker"
         )
-    return items_of(entries, options.lexicon(), meter.manners or ("stop", "affricate"))
+    items = items_of(entries, options.lexicon(), meter.manners or OCCLUSIONS, words.source)
+    # With no language and no dictionary, it goes without saying that the spelling was the guide.
+    return (
+        items
+        if options.language or options.dictionary
+        else [i._replace(guessed=False) for i in items]
+    )

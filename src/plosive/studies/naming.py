@@ -9,7 +9,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from plosive._errors import PlosiveError
-from plosive.decoding.aligning import seconds
+from plosive.decoding.aligning import BAD_FIT, seconds
 from plosive.decoding.scores import phone_model
 from plosive.io.problems import some_of
 from plosive.io.text import quoted
@@ -17,13 +17,15 @@ from plosive.io.tiers import Mark, Tier, loosely
 from plosive.labels.tokens import Token
 from plosive.measures.measurement import Measurement
 from plosive.measures.stop import Stop
+from plosive.studies.options import MeasureOptions
 from plosive.studies.takes import Take
 from plosive.studies.targets import Item
 from plosive.studies.word_list import UTTERANCE_TIER
 
-NOT_SAID = "not said"
-BY_ORDER = "word in doubt: named by its place in the list alone"
-ADJOINED = "other speech adjoins the word"
+NOT_SAID, BY_SPELLING = "not said", "pronounced by its spelling"
+_IN_DOUBT = "word in doubt"
+_BY_ORDER = "named by its place in the list alone"
+_ADJOINED = "other speech adjoins the word"
 
 # An interval has this much room on either side of its sound, in ms.
 _ROOM_MS = 30
@@ -32,6 +34,8 @@ _ROOM_MS = 30
 _CLEAR = 12.0
 # A name that is in doubt has this chance of being right.
 _DOUBTFUL = 0.5
+# A word that is said again fits its sound about as well as it did, and no worse than by this.
+_WORSE_REPEAT = 1.2
 
 
 class ReadingWarning(UserWarning):
@@ -74,10 +78,8 @@ def named_by_sound(
     Raises:
         PlosiveError: If the recording is no reading of this list.
     """
-    if 2 * len({take.item for take in takes if take.fits}) < min(len(items), len(utterances)):
-        takes = []
+    takes = _believed(takes, utterances, len(items), any_order)
     takes = _in_turn(takes, items) if any_order else takes
-    notes = dict(zip(map(id, takes), _doubts(takes, items, any_order), strict=True))
     strays = [own for own in utterances if not _overlapping(own, takes)]
     placed = [] if any_order else list(_by_order(takes, strays, len(items)))
     if not takes and not placed:
@@ -86,58 +88,87 @@ def named_by_sound(
             f"{_count(len(items), 'word')}, which do not fit the sound; check that it is this "
             "recording's list, and try --language, --carrier or --any-order"
         )
-    notes |= dict.fromkeys(map(id, placed), BY_ORDER)
-    adjoined = [take for take in takes if _is_adjoined(take, utterances)]
-    if has_carrier := 2 * len(adjoined) > len(takes):
-        notes |= {id(take): notes[id(take)] or ADJOINED for take in adjoined}
-    takes = sorted([*takes, *placed], key=lambda take: take.start)
-    strays = [own for own in strays if not _overlapping(own, takes)]
-    remarks = [
-        f"{_count(len(strays), 'other utterance')} got no row, at "
-        f"{some_of([f'{own.start / 1000:.1f}' for own in strays], 8)} s" * bool(strays),
-        f"{_count(sum(n.startswith('word in doubt') for n in notes.values()), 'name')} in doubt"
-        * any(note.startswith("word in doubt") for note in notes.values()),
-        'the words seem to be said in a phrase; give it, as in --carrier "say _ again"'
-        * has_carrier,
+    pairs = [
+        *zip(takes, _doubts(takes, items, any_order), strict=True),
+        *((t, _BY_ORDER) for t in placed),
     ]
-    if message := "; ".join(filter(None, remarks)):
-        warnings.warn(f"{source}: {message}", ReadingWarning, stacklevel=1)
+    pairs.sort(key=lambda pair: pair[0].start)
+    in_phrase = 2 * sum(_is_adjoined(take, utterances) for take in takes) > len(takes)
+    takes = [take for take, _ in pairs]
+    strays = [own for own in strays if not _overlapping(own, takes)]
+    _report(strays, sum(bool(doubt) for _, doubt in pairs), in_phrase, source)
     named = []
-    for own, take in zip(unnamed(takes, duration), takes, strict=True):
-        trust = _DOUBTFUL if notes[id(take)].startswith("word in doubt") else 1.0
-        token = replace(own.token, note=notes[id(take)], trust=trust)
-        named.append(Named(token, own.measured, take.item))
+    for own, (take, doubt) in zip(unnamed(takes, duration), pairs, strict=True):
+        token = replace(own.token, note=_ADJOINED * (in_phrase and _is_adjoined(take, utterances)))
+        named.append(Named(_doubted(token, doubt) if doubt else token, own.measured, take.item))
     return _with_items(named, items)
 
 
-def named_by_labels(tokens: Sequence[Token], items: Sequence[Item], source: str) -> list[Named]:
+def _believed(
+    takes: Sequence[Take], utterances: Sequence[Take], count: int, any_order: bool
+) -> list[Take]:
+    """The takes without false repeats, or none if the list does not spell what was said."""
+    if 2 * sum(take.fit >= BAD_FIT for take in takes) < min(count, len(utterances)):
+        return []
+    # Glosses fit some utterances by chance, and leave as many words over as utterances.
+    unsaid = count - len({take.item for take in takes})
+    if not any_order and len(utterances) == count and unsaid > max(count / 4, 1):
+        return []
+    best = {take.item: take.fit for take in sorted(takes, key=lambda take: take.fit)}
+    return [take for take in takes if take.fit >= best[take.item] - _WORSE_REPEAT]
+
+
+def _doubted(token: Token, cause: str) -> Token:
+    return replace(token, note=f"{_IN_DOUBT}: {cause}", trust=_DOUBTFUL)
+
+
+def _report(strays: Sequence[Take], doubts: int, in_phrase: bool, source: str) -> None:
+    remarks = []
+    if strays:
+        times = some_of([f"{own.start / 1000:.1f}" for own in strays], 8)
+        remarks.append(f"{_count(len(strays), 'other utterance')} got no row, at {times} s")
+    if doubts:
+        remarks.append(f"{_count(doubts, 'name')} in doubt")
+    if in_phrase:
+        remarks.append(
+            'the words seem to be said in a phrase; give it, as in --carrier "say _ again"'
+        )
+    if remarks:
+        warnings.warn(f"{source}: {'; '.join(remarks)}", ReadingWarning, stacklevel=1)
+
+
+def named_by_labels(
+    tokens: Sequence[Token], items: Sequence[Item], source: str, options: MeasureOptions
+) -> list[Named]:
     """The chosen tokens of a tier with their items: by their words, or else by their order.
 
     Raises:
-        PlosiveError: If some are no word of the list, and the counts differ.
+        PlosiveError: If some are no word of the list, and the order cannot tell which they are.
     """
     places: dict[str, list[int]] = defaultdict(list)
     for index, item in enumerate(items):
         places[loosely(item.word)].append(index)
     words = [loosely(token.word or "") for token in tokens]
-    if all(word in places for word in words):
-        chosen = list(_matched(words, places))
-    elif len(tokens) == len(items):
-        chosen = list(range(len(items)))
-    else:
-        strange = [
-            quoted(t.word or t.mark.label)
-            for t, w in zip(tokens, words, strict=True)
-            if w not in places
+    strange = [
+        t.word or t.mark.label for t, word in zip(tokens, words, strict=True) if word not in places
+    ]
+    in_place = all(index in places.get(word, [index]) for index, word in enumerate(words))
+    if not strange:
+        named = [
+            Named(token, None, i) for token, i in zip(tokens, _matched(words, places), strict=True)
         ]
+    elif len(tokens) == len(items) and in_place and not options.any_order:
+        named = [
+            Named(t if words[i] in places else _doubted(t, _BY_ORDER), None, i)
+            for i, t in enumerate(tokens)
+        ]
+    else:
         raise PlosiveError(
             f"{source}: {_count(len(tokens), 'utterance')}, but the list has "
-            f"{_count(len(items), 'word')}, and not {some_of(strange)}; label each interval with "
-            "its word, or clear its label"
+            f"{_count(len(items), 'word')}, and not {some_of([*map(quoted, strange)])}; label each "
+            "interval with its word, or clear its label"
         )
-    return _with_items(
-        [Named(token, None, i) for token, i in zip(tokens, chosen, strict=True)], items
-    )
+    return _with_items(named, items, in_carrier=options.carrier is not None)
 
 
 def with_list(
@@ -186,18 +217,24 @@ def _with_entry(row: Stop, item: Item) -> Stop:
     return replace(item.entry.added_to(row), word=item.word)
 
 
-def _with_items(named: Sequence[Named], items: Sequence[Item]) -> list[Named]:
+def _with_items(
+    named: Sequence[Named], items: Sequence[Item], *, in_carrier: bool = False
+) -> list[Named]:
     result, counts = [], Counter[int | None]()
     for token, measured, index in named:
         item = items[index or 0]
         counts[index] += 1
         token = replace(token, word=item.word, label=item.phone or token.label, take=counts[index])
         if token.tier is None:
-            # Only a target further in needs the word to find it.
-            deep = item.readings if any(own.target for own in item.readings) else ()
-            token = replace(token, readings=deep, stress=item.stress)
-            if deep:
+            # Only a target that may lie further into its interval needs the word to find it.
+            is_deep = any(own.target for own in item.readings)
+            token = replace(
+                token, readings=item.readings * (is_deep or in_carrier), stress=item.stress
+            )
+            if is_deep:
                 token = replace(token, position=item.position, voice_follows=None)
+        if item.guessed:
+            token = replace(token, note="; ".join(filter(None, (token.note, BY_SPELLING))))
         result.append(Named(token, measured, index))
     return result
 
@@ -233,7 +270,8 @@ def _doubts(takes: Sequence[Take], items: Sequence[Item], any_order: bool) -> It
     order = [-1, *(take.item for take in takes), len(items)]
     counts, slip = Counter(order), phone_model().costs.slip
     for before, take, after in zip(order, takes, order[2:], strict=False):
-        keeps_order = not any_order and after - 1 == take.item == before + 1
+        steps = {(take.item - before - 1) % len(items), (after - take.item - 1) % len(items)}
+        keeps_order = not any_order and steps == {0}
         # A word that would otherwise be missing is likelier than one that is said twice.
         gains = {
             other: gain + slip * (counts[take.item] > 1 and not counts[other])
@@ -241,9 +279,9 @@ def _doubts(takes: Sequence[Take], items: Sequence[Item], any_order: bool) -> It
         }
         rival = max(gains, key=gains.__getitem__, default=None)
         if rival is not None and gains[rival] > (slip if keeps_order else -_CLEAR):
-            yield f"word in doubt: it may be {quoted(items[rival].word)}"
+            yield f"it may be {quoted(items[rival].word)}"
         else:
-            yield "word in doubt: it fits the sound badly" * (not take.fits and not keeps_order)
+            yield "it fits the sound badly" * (take.fit < BAD_FIT and not keeps_order)
 
 
 def _by_order(takes: Sequence[Take], strays: Sequence[Take], count: int) -> Iterator[Take]:

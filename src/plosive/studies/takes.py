@@ -7,7 +7,7 @@ from itertools import groupby
 import numpy as np
 
 from plosive._types import Array
-from plosive.decoding.aligning import fits_badly
+from plosive.decoding.aligning import mean_fit
 from plosive.decoding.listening import FAINT_BURST, Passage, Segment
 from plosive.decoding.lists import (
     GAP,
@@ -19,7 +19,7 @@ from plosive.decoding.lists import (
     utterance_grammar,
 )
 from plosive.decoding.scores import phone_model
-from plosive.decoding.shapes import PAUSE
+from plosive.decoding.shapes import OTHER, PAUSE
 from plosive.measures.measurement import Measurement
 from plosive.measures.meter import StopMeter
 from plosive.speech.audio import Recording
@@ -32,6 +32,8 @@ _SOFTEST_DB = 20
 _VOCALIC, _SHORTEST_VOWELS_MS = ("vowel", "approximant"), 35
 # A take is compared with other words over this much more sound on either side, in ms.
 _MARGIN_MS = 60
+# A list may be read again and again, but no faster than this in seconds, and up to so many words.
+_FASTEST_WORD, _MOST_WORDS = 0.8, 2000
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,8 @@ class Take:
         vowels: The middle of each vowel that is not much softer, those of the carrier too.
         span: Where it starts and ends with its carrier.
         item: The index of its word in the list.
-        fits: Whether the word accounts well for its sound.
+        fit: How well the word accounts for its sound.
+        carrier_fit: How well the words of the carrier do for theirs.
         rivals: How much better than its own word each other that it could be accounts for it.
     """
 
@@ -57,67 +60,73 @@ class Take:
     vowels: tuple[float, ...]
     span: tuple[float, float]
     item: int = 0
-    fits: bool = True
+    fit: float = 0.0
+    carrier_fit: float = 0.0
     rivals: dict[int, float] = field(default_factory=dict)
 
 
 def listen_to_reading(
-    meter: StopMeter,
-    audio: Recording,
-    items: Sequence[Item],
-    carrier: Carrier,
-    *,
-    any_order: bool,
+    meter: StopMeter, audio: Recording, items: Sequence[Item], carrier: Carrier, *, any_order: bool
 ) -> tuple[list[Take], list[Take]]:
     """The utterances, whatever they say, and the takes of the items, from one pass."""
     costs, readings = phone_model().costs, [item.readings for item in items]
     grammars = [utterance_grammar(carrier, meter.manners or ("stop",), costs)]
-    if any(readings):
-        grammars.append(
-            (any_order_grammar if any_order else list_grammar)(readings, carrier, costs)
-        )
-    paths: list[list[Segment]] = [[], []]
-    targets, levels, rivals = (
-        dict[int, Measurement](),
-        dict[int, float](),
-        dict[float, dict[int, float]](),
-    )
+    if any(readings) and any_order:
+        grammars.append(any_order_grammar(readings, carrier, costs))
+    elif any(readings):
+        rounds = int(min(audio.duration / _FASTEST_WORD, _MOST_WORDS) / len(items))
+        grammars.append(list_grammar(readings, carrier, costs, max(rounds, 1)))
+    heard = [_Heard(), _Heard()]
     for passage, measured in meter.hear(audio, grammars, _is_target, FAINT_BURST):
-        for index, found in enumerate(measured):
-            paths[index] += passage.segments(index)
-            targets |= {id(own.segment): own for own in found}
-            vowels = (own for own in passage.segments(index) if own.kind in _VOCALIC)
-            levels |= {id(vowel): float(passage.formant_bands(vowel).max()) for vowel in vowels}
-        own = {id(segment) for segment in passage.segments(-1)}
+        for index, targets in enumerate(measured):
+            heard[index].add(passage, index, targets)
         for group in _words(passage.paths[1]) if grammars[1:] else ():
-            if id((word := _without_carrier(group))[0]) in own:
-                rivals[word[0].start] = _rivals(passage, word, items, any_order)
-
-    def take(group: Sequence[Segment], item: int = 0) -> Take:
-        word = _without_carrier(group)
-        vowels = [own for own in group if own.kind in _VOCALIC]
-        is_voiced = sum(own.end - own.start for own in vowels) >= _SHORTEST_VOWELS_MS
-        level_db = max((levels[id(own)] for own in vowels if is_voiced), default=-np.inf)
-        loud = (own for own in vowels if levels[id(own)] > level_db - _SOFTEST_DB / 2)
-        return Take(
-            word[0].start,
-            word[-1].end,
-            next((targets[id(own)] for own in word if id(own) in targets), None),
-            level_db,
-            tuple((own.start + own.end) / 2 for own in loud),
-            (group[0].start, group[-1].end),
-            item,
-            not fits_badly(word),
-            rivals.get(word[0].start, {}),
-        )
-
-    utterances = [take(group) for group in _utterances(paths[0])]
-    takes = [take(group, group[0].tag.item) for group in _words(paths[1])]
+            word = _without_carrier(group)
+            if word[0] in passage.segments(1):
+                heard[1].rivals[word[0].start] = _rivals(passage, word, items, any_order)
+    utterances = [heard[0].take(group, 0) for group in _utterances(heard[0].path)]
+    takes = [heard[1].take(group, group[0].tag.item) for group in _words(heard[1].path)]
     usual_db = _usual_level(utterances)
     return (
         [own for own in utterances if _is_loud(own, usual_db)],
-        [own for own in takes if _is_loud(own, usual_db) or own.level_db == -np.inf],
+        [own for own in takes if _is_loud(own, usual_db)],
     )
+
+
+class _Heard:
+    """The path through one grammar, and by their starts what was noted of its segments."""
+
+    def __init__(self) -> None:
+        self.path: list[Segment] = []
+        self.rivals: dict[float, dict[int, float]] = {}
+        self._targets: dict[float, Measurement] = {}
+        self._levels: dict[float, float] = {}
+
+    def add(self, passage: Passage, grammar: int, targets: Sequence[Measurement]) -> None:
+        self.path += (segments := passage.segments(grammar))
+        self._targets |= {target.segment.start: target for target in targets}
+        vowels = (segment for segment in segments if segment.kind in _VOCALIC)
+        self._levels |= {own.start: float(passage.formant_bands(own).max()) for own in vowels}
+
+    def take(self, group: Sequence[Segment], item: int) -> Take:
+        word, vowels = _without_carrier(group), [s for s in group if s.kind in _VOCALIC]
+        level_db = -np.inf
+        if sum(vowel.end - vowel.start for vowel in vowels) >= _SHORTEST_VOWELS_MS:
+            level_db = max(self._levels[vowel.start] for vowel in vowels)
+        loud = (v for v in vowels if self._levels[v.start] > level_db - _SOFTEST_DB / 2)
+        carrier = [s for s in group if s.tag and s.tag.in_carrier and s.kind not in (PAUSE, OTHER)]
+        return Take(
+            word[0].start,
+            word[-1].end,
+            next((self._targets[s.start] for s in word if s.start in self._targets), None),
+            level_db,
+            tuple((vowel.start + vowel.end) / 2 for vowel in loud),
+            (group[0].start, group[-1].end),
+            item,
+            mean_fit(word),
+            mean_fit(carrier) if carrier else 0.0,
+            self.rivals.get(word[0].start, {}),
+        )
 
 
 def _is_target(segment: Segment) -> bool:

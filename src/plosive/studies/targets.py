@@ -2,12 +2,16 @@
 
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import NamedTuple, TypeVar
 
+from plosive._errors import PlosiveError
 from plosive.decoding.lists import Carrier, Readings
 from plosive.decoding.phone_classes import MANNERS, classes_of
 from plosive.decoding.pronunciations import Lexicon, readings
+from plosive.decoding.shapes import OCCLUSIONS
 from plosive.decoding.words import Sound, Word
+from plosive.io.text import quoted
 from plosive.io.tiers import plain
 from plosive.labels.phones import as_ipa, guess_phone_set
 from plosive.labels.tokens import Reading
@@ -15,7 +19,6 @@ from plosive.studies.user_tables import Entry
 
 # Brackets inside a word mark its target, as in a[t]om. Around all of it they are only notation.
 _MARKED = re.compile(r"([^\[\]]*)\[([^\[\]]+)\]([^\[\]]*)")
-_OBSTRUENTS = ("stop", "affricate", "fricative")
 _MOST_READINGS = 6
 _SPACE = Sound(" ", " ")
 
@@ -38,7 +41,12 @@ class Item(NamedTuple):
     guessed: bool
 
 
-def items_of(entries: Sequence[Entry], lexicon: Lexicon, manners: Sequence[str]) -> list[Item]:
+def items_of(
+    entries: Sequence[Entry],
+    lexicon: Lexicon,
+    manners: Sequence[str],
+    source: str = "the word list",
+) -> list[Item]:
     """With no phone and no brackets, the target is one of the `manners` before the first vowel."""
     typed = [plain(entry.ours["word"]) for entry in entries]
     marks = [m if (m := _MARKED.fullmatch(text)) and (m[1] or m[3]) else None for text in typed]
@@ -48,9 +56,14 @@ def items_of(entries: Sequence[Entry], lexicon: Lexicon, manners: Sequence[str])
     said = lexicon.words_of([text.strip("[]/") for text in texts])
     items = []
     for entry, text, mark, label, words in zip(entries, texts, marks, labels, said, strict=True):
-        variants, ipa = _variants(words), as_ipa(label, phone_set) if label else ""
+        variants, ipa = _variants(words), _sound_of(label, phone_set, manners)
         hint, place = _bracketed(text, len(mark[1])) if mark else ("", None)
-        aims = [_aim(sounds, ipa or hint, place, manners) for sounds in variants]
+        aims = [_aim(sounds, ipa or hint, place) for sounds in variants]
+        if mark and all(aim is None for aim in aims):
+            cause = f"{quoted(mark[2])} in {quoted(text)} is no stop, affricate or fricative"
+            raise PlosiveError(f"{source}: line {entry.line}: {cause}")
+        if all(aim is None for aim in aims):
+            aims, ipa = [_first_of(sounds, manners) for sounds in variants], ""
         pairs = [own for own in zip(variants, aims, strict=True) if own[1] is not None]
         # A letter that can be read in several ways is read as the list says.
         pairs = [(own, aim) for own, aim in pairs if _is_like(own[aim or 0], ipa or hint)] or pairs
@@ -102,19 +115,27 @@ def _bracketed(text: str, start: int) -> tuple[str, float]:
     return "", start / len(text)
 
 
-def _aim(sounds: Sounds, ipa: str, place: float | None, manners: Sequence[str]) -> int | None:
+def _sound_of(label: str, phone_set: str, manners: Sequence[str]) -> str:
+    """A list's phone in IPA, if it is one to measure. Among stops, th is an aspirated t."""
+    sounds = (as_ipa(label, name) for name in (phone_set, "romanised") if label)
+    return next((ipa for ipa in sounds if _manner(ipa) in manners), "")
+
+
+def _first_of(sounds: Sounds, manners: Sequence[str]) -> int | None:
+    onset = takewhile(lambda kind: kind != "vowel", (_manner(sound.ipa) for sound in sounds))
+    return next((index for index, kind in enumerate(onset) if kind in manners), None)
+
+
+def _aim(sounds: Sounds, ipa: str, place: float | None) -> int | None:
     """The sound that is most like `ipa` and nearest to `place`, or else the first of its like."""
-    kinds, wanted = [_manner(sound.ipa) for sound in sounds], classes_of(ipa)
-    if not wanted and place is None:
-        onset = kinds[: [*kinds, "vowel"].index("vowel")]
-        return next((index for index, kind in enumerate(onset) if kind in manners), None)
+    kin = OCCLUSIONS if _manner(ipa) in OCCLUSIONS else {_manner(ipa)} & {"fricative"}
 
     def unlikeness(index: int) -> float:
         distance = abs((index + 0.5) / len(sounds) - (place or 0)) * (0.1 if place is None else 3)
-        return distance + (not _is_like(sounds[index], ipa)) + (kinds[index] != _manner(ipa))
+        return distance + (not _is_like(sounds[index], ipa))
 
-    obstruents = [index for index, kind in enumerate(kinds) if kind in _OBSTRUENTS]
-    return min(obstruents, key=unlikeness, default=None)
+    indices = (index for index, sound in enumerate(sounds) if _manner(sound.ipa) in kin)
+    return min(indices, key=unlikeness, default=None)
 
 
 def _is_like(sound: Sound, ipa: str) -> bool:
@@ -127,8 +148,7 @@ def _manner(ipa: str) -> str:
 
 def _reading(sounds: Sounds, target: int | None, ipa: str) -> Reading:
     """The list's own phone knows better than a spelling does."""
-    is_given = _manner(ipa) in _OBSTRUENTS
-    phones = (ipa if is_given and i == target else sound.ipa for i, sound in enumerate(sounds))
+    phones = (ipa if ipa and i == target else sound.ipa for i, sound in enumerate(sounds))
     return Reading(tuple(phones), target)
 
 
