@@ -3,7 +3,7 @@
 python scripts/build_costs.py "$PLOSIVE_DATA" build/
 
 Their sentences are aligned with texts that have slips in them, some after talk that has no text.
-Their words are cut out and read as lists, by spelling alone, with a skip, a repeat and a word that
+Their words are cut out and read as lists, by spelling alone, with skips, repeats and words that
 the list lacks. Each cost in turn is made larger and smaller for as long as more boundaries and
 names come out right.
 """
@@ -30,9 +30,11 @@ from plosive.io.tiers import Mark
 from plosive.speech.audio import Samples
 from plosive.speech.degradation import degrade
 
-CORPORA, SENTENCES, LISTS = ("librispeech", "commonvoice"), 40, 60
+CORPORA, SENTENCES, LISTS = ("librispeech", "commonvoice"), 40, 70
 # The factors by which a cost is changed, round by round, and the gain that is more than chance.
 FACTORS, LEAST_GAIN = (1.6, 1.25), 0.002
+# Each kind of slip is in one list of this many.
+SLIPS_IN = 2
 # A wrong name is this much worse than none.
 WRONG = 3
 PAUSE, SHORTEST_WORD = 0.5, 0.3
@@ -75,9 +77,11 @@ def sentence(
 
 
 def reading(recording: Recording, words: Sequence[Mark], rng: np.random.Generator) -> Reading:
-    skipped, repeated, unlisted = rng.choice(len(words), 3, replace=False)
+    skipped, repeated, unlisted = rng.choice(SLIPS_IN * len(words), 3, replace=False)
     pieces, takes, time = [], [], 0.0
-    for index in sorted([*({*range(len(words))} - {skipped}), repeated]):
+    for index in sorted(
+        [*({*range(len(words))} - {skipped}), *[repeated] * int(repeated < len(words))]
+    ):
         word = words[index]
         piece = recording.samples[round(word.start * SAMPLE_RATE) : round(word.end * SAMPLE_RATE)]
         ramp = np.minimum(np.arange(len(piece)) / 160, 1, dtype=np.float32)

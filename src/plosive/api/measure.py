@@ -70,8 +70,8 @@ def measure(
         labels: The labels of the marks in `tier` that are tokens. By default, the stops.
         phone_set: "arpabet", "ipa", "sampa", "disc" or "pinyin". By default the tier decides.
         initial: Every utterance starts with a stop. Give exactly one row for each.
-        words: The words that were read, which are followed by sound. It implies `initial`. It is a list of words, a text
-            file with one on each line, or a table with a column `word`.
+        words: The words that were read, as a list, a text file with one on each line, or a table
+            with a column `word`. They are followed by sound. It implies `initial`.
         metadata: A table with a column `file` or `speaker`, whose other columns join the rows.
         model: A VOT model from `train`.
         detector: A detector of bursts from `train`.

@@ -94,7 +94,7 @@ def list_grammar(items: Sequence[Readings], carrier: Carrier, costs: Costs, roun
         builder.link(skipped, skipping, again + further)
         here = _add_gap(builder, item, skipping, costs)
         builder.link(here, item, costs.slip)
-        builder.link(here, last, 1.5 * costs.slip)
+        builder.link(here, last, 2 * costs.slip)
         last, skipped = item, skipping
     return builder.grammar(patience_ms=PATIENCE_MS)
 

@@ -94,7 +94,7 @@ class Costs:
 
     prior: float = 0.2
     blur: float = 0.05
-    vowel_blur: float = 0.1
+    vowel_blur: float = 0.3
     worst: float = 10.0
     boundary: float = 2.5
     other: float = 1.8
@@ -102,7 +102,7 @@ class Costs:
     remark: float = 3.0
     aside: float = 15.0
     skip: float = 30.0
-    slip: float = 22.0
+    slip: float = 30.0
     pause: float = 2.0
     no_burst: float = 2.0
     switch: float = 2.0

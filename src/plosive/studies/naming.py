@@ -280,6 +280,8 @@ def _doubts(takes: Sequence[Take], items: Sequence[Item], any_order: bool) -> It
         rival = max(gains, key=gains.__getitem__, default=None)
         if rival is not None and gains[rival] > (slip if keeps_order else -_CLEAR):
             yield f"it may be {quoted(items[rival].word)}"
+        elif not any_order and 0 < take.item - after < len(items) / 2:
+            yield "it comes before its turn"
         else:
             yield "it fits the sound badly" * (take.fit < BAD_FIT and not keeps_order)
 
