@@ -3,10 +3,13 @@ from pathlib import Path
 import pytest
 
 from plosive._errors import PlosiveError
-from plosive.batch.result_folder import is_due, mirrored_names, origin_of
+from plosive.batch.jobs import DetectJob
+from plosive.batch.result_folder import fill_folder, is_due, mirrored_names, origin_of
+from plosive.batch.run import Runner
 from plosive.io.finding import AudioFile
 from plosive.io.journal import JOURNAL
 from plosive.io.outputs import Output, writing_text
+from plosive.io.results import CSV
 
 NAME = Path("s1/a.TextGrid")
 
@@ -82,3 +85,11 @@ def test_force_replaces_an_edited_result_but_redoes_no_finished_one(audio):
     assert not needs(audio, "old", force=True)
     (audio.parent / NAME).write_text("corrected")
     assert needs(audio, "old", force=True)
+
+
+def test_a_result_that_cannot_be_written_stops_no_other(tmp_path, example):
+    (tmp_path / "s1").write_text("a file where a folder is needed")
+    names = {AudioFile(str(example), Path(name)): Path(name) for name in ("s1/a.csv", "b.csv")}
+    runner = Runner()
+    assert fill_folder(DetectJob(), names, tmp_path, CSV, runner).written == 1
+    assert ["a.csv: cannot write" in line for line in runner.problems.take()] == [True]

@@ -56,4 +56,6 @@ def test_linked_folders_are_followed_but_not_in_circles(tree):
         Path("c/more").symlink_to(Path("elsewhere").resolve(), target_is_directory=True)
     except OSError:
         pytest.skip("needs the right to make links")
+    if not Path("c/more").is_symlink():
+        pytest.skip("Wine reports success, but makes no link")
     assert [f.relative for f in find_audio("c").files] == [Path("a.wav"), Path("more/b.wav")]

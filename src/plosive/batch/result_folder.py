@@ -22,8 +22,8 @@ from plosive.batch.run import Runner
 from plosive.io.audio import open_audio, write_wav
 from plosive.io.finding import LOSSY, AudioFile
 from plosive.io.journal import DECODED, Origin, digest_of, record_tiers, versions_of
-from plosive.io.outputs import InUse, Output, SetAside, kept, replacing
-from plosive.io.problems import some_of
+from plosive.io.outputs import InUse, Output, kept, replacing
+from plosive.io.problems import faults_of, some_of
 from plosive.io.results import Format, LabelFormat, RowFormat, WorkbookFormat
 from plosive.io.scratch import clear_scratch
 from plosive.io.tiers import OUR_PREFIX, Annotation, loosely
@@ -88,7 +88,7 @@ def fill_folder(
     due: dict[AudioFile, Output] = {}
     written = up_to_date = 0
     for file, name in names.items():
-        with runner.problems.catching():
+        with runner.problems.catching(), faults_of(file):
             target = folder / name
             in_rows = file.name if not isinstance(format, LabelFormat) else None
             stamps = [origin_of(path, None).stamp for path in texts[file]]
@@ -103,27 +103,19 @@ def fill_folder(
     decoded: list[Path] = []
     sent = job if runner.scheduler is None else job.absolute()
     for file, result in runner.run(partial(make_result, sent, format), list(due)):
-        output = due[file]
-        try:
+        output, tiers = due[file], result.annotation
+        with runner.problems.catching(), faults_of(file):
             with suppress(InUse):  # The result is then saved under another name.
                 if not is_due(output):  # Someone saved a correction while the batch ran.
                     up_to_date += 1
                     continue
-        except PlosiveError as error:
-            runner.problems.add(error)
-            continue
-        try:
             if result.start_varies:
                 decoded.append(_write_decoded(file, output, job.channel))
             with replacing(output) as scratch:
                 scratch.write_bytes(result.data)
-        except SetAside as error:
-            runner.problems.add(error)
-            continue
-        tiers = result.annotation
-        if tiers is not None and not any(t.name.startswith(OUR_PREFIX) for t in tiers.tiers):
-            record_tiers(output.path, tiers, folder)
-        written += 1
+            if tiers is not None and not any(t.name.startswith(OUR_PREFIX) for t in tiers.tiers):
+                record_tiers(output.path, tiers, folder)
+            written += 1
     if decoded:
         warnings.warn(
             "programs disagree on where MP3, M4A and the like start, so open the marks with the "

@@ -31,10 +31,6 @@ class InUse(PlosiveError):
     """Another program has the output open, and Windows then lets nobody replace it."""
 
 
-class SetAside(PlosiveError):
-    """A finished result could not take its place, and was saved under another name."""
-
-
 @dataclass(frozen=True)
 class Output(os.PathLike[str]):
     """A file to be written. It can be passed wherever a path can, and carries `force` along.
@@ -112,9 +108,8 @@ def replacing(path: StrPath) -> Iterator[Path]:
     """Yield a scratch path that takes the place of `path` if the block ends without error.
 
     `path` is what `claim` returned. A plain path is held to the same rule, without `force`.
-
-    Raises:
-        SetAside: If the file was saved, opened or protected while we worked.
+    If the file was saved, opened or protected meanwhile, the result goes beside it, and the error
+    says where.
     """
     output = path if isinstance(path, Output) else Output(Path(path))
     if output is not path:
@@ -135,7 +130,7 @@ def replacing(path: StrPath) -> Iterator[Path]:
             aside = next(p for p in map(target.with_name, names) if not os.path.lexists(p))
             journal.record(aside, digest, output.origin, output.folder)
             _put_in_place(scratch, aside)
-            raise SetAside(f"{error}; the new result is in {aside}") from None
+            raise PlosiveError(f"{error}; the new result is in {aside}") from None
 
 
 @contextmanager

@@ -27,7 +27,8 @@ def read_bytes(path: StrPath, *, limit: int) -> bytes:
         if Path(path).stat().st_size > limit:
             raise too_large
         with Path(path).open("rb") as file:
-            data = file.read(limit + 1)  # A pipe states no size.
+            # A pipe states no size. Asking for the limit is slow on Windows, which reserves it all.
+            data = file.read() if Path(path).is_file() else file.read(limit + 1)
     except FileNotFoundError:
         raise PlosiveError(f"{path}: no such file") from None
     except OSError as error:
