@@ -22,6 +22,11 @@ def test_rows_of_any_shape_agree_with_numpy(dtype, error, name, height, width, f
     assert_allclose(product, weights @ expected, atol=error, rtol=error)
 
 
+def test_a_row_is_at_no_distance_from_itself_however_large_gamma():
+    X = np.random.default_rng(0).normal(size=(40, 21))
+    assert (KernelGram(X, Kernel("rbf", 1e12)).diagonal(np.arange(40)) == 1).all()
+
+
 @pytest.mark.parametrize(
     ("dtype", "lowest", "rtol"), [(np.float32, -59, 2.5e-7), (np.float64, -590, 2e-15)]
 )

@@ -13,7 +13,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from plosive._errors import PlosiveError
 from plosive._types import Array
-from plosive.svm._dual.gram import Gram, KernelChoice, make_gram
+from plosive.svm._dual.choice import KernelChoice, make_gram
+from plosive.svm._dual.gram import Gram
 from plosive.svm._dual.problem import ball
 from plosive.svm._dual.solver import Settings, solve
 from plosive.svm._estimators.classifiers import SVC

@@ -82,7 +82,7 @@ class RowCache:
         absent, vacant = slots < 0, self._vacant.nonzero()[0]
         # A row costs its first computation either way, so only its later uses are counted.
         again = np.count_nonzero(absent & (last_use > 0))
-        self._repeated = again * gram.cost + np.count_nonzero(~absent) * _READING
+        self._repeated = int(again * gram.cost + np.count_nonzero(~absent) * _READING)
 
         new = (absent & free).nonzero()[0][: len(vacant)]
         slots[new] = self._slot_of[columns[new]] = new_slots = vacant[: len(new)]

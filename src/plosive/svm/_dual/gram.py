@@ -2,18 +2,16 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from dataclasses import astuple
 from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
-from scipy.sparse import issparse
 
 from plosive._errors import PlosiveError
 from plosive._types import Array
 from plosive.svm._dual.compiling import compiled
-from plosive.svm._dual.lanes import PADDING, aligned, filled, lanes_in, load, padded, summed
+from plosive.svm._dual.lanes import PADDING, aligned, padded
 from plosive.svm._dual.rows import (
     GROUP,
     STRIP_COLUMNS,
@@ -27,14 +25,14 @@ from plosive.svm._dual.rows import (
 from plosive.svm._threads import Spread, serially, slices
 from plosive.svm.machine import KERNELS, Kernel
 
-# What scikit-learn takes for `kernel`: a name, or a function of two sets of rows.
-KernelChoice: TypeAlias = str | Callable[[Any, Any], Any]
 # Rows as compiled code takes them: centred vectors, their squared norms, and which are meant.
 _Rows: TypeAlias = tuple[Array, Array, Array]
 
 _SINGLE_EPSILON = 2.0**-24
 # With fewer rows than this, double precision costs next to nothing more.
 _FEW_ROWS = 160
+# So few rows are checked in NumPy, which spares most fits compiling for double precision.
+_SPOT_CHECK = 200
 # The rows or columns of a tile.
 _TILE = 768
 # In multiply-adds: finishing a kernel value, waking a thread, and a piece of a thread's work.
@@ -149,20 +147,20 @@ class KernelGram(Gram):
         if kernel.name == "rbf" or (self.linear and balanced):
             self.centre += _centre(X)
         self._single, self._norms = np.empty(X.shape, np.float32), np.empty(len(X))
-        _centre_rows(X, self.centre, self._single, self._norms, np.zeros(padded(X.shape[1])))
+        _centre_rows(X, self.centre, self._single, self._norms)
         self.cost, largest = X.shape[1] + _FINISHING, float(self._norms.max())
-        greatest_value = _greatest_value(kernel, largest)
-        if len(X) >= _FEW_ROWS and 1e-15 < largest < 1e15 and 1e-15 < greatest_value < 1e15:
-            self.rounding = _SINGLE_EPSILON * self._error_in_epsilons(largest, greatest_value)
+        bound = greatest_value(kernel, largest)
+        if len(X) >= _FEW_ROWS and 1e-15 < largest < 1e15 and 1e-15 < bound < 1e15:
+            self.rounding = _SINGLE_EPSILON * self._error_in_epsilons(largest, bound)
 
-    def _error_in_epsilons(self, largest: float, greatest_value: float) -> float:
+    def _error_in_epsilons(self, largest: float, bound: float) -> float:
         kernel = self.kernel
         if kernel.name == "rbf":
             # A far row has a large error in its exponent, but few neighbours to pass it to.
             return 2 + kernel.gamma * max(2 * float(self._norms.mean()), largest / 8)
         if kernel.name == "sigmoid":
             return 2 + kernel.gamma * largest
-        return greatest_value * (kernel.degree if kernel.name == "poly" else 1)
+        return bound * (kernel.degree if kernel.name == "poly" else 1)
 
     def points(self, rows: Array | slice) -> Array:
         """Centred rows of the data, in double precision."""
@@ -217,12 +215,19 @@ class KernelGram(Gram):
         dtype: type = np.float64,
         spread: Spread = serially,
     ) -> Array:
-        if not self.linear:
-            return super().times(rows, columns, weights, dtype, spread)
-        normal = weights @ self.points(columns)
-        product = np.empty(len(rows))
-        for part in slices(len(rows), 2048):
-            product[part] = self.points(rows[part]) @ normal
+        product = np.zeros(len(rows))
+        if self.linear:
+            normal = weights @ self.points(columns)
+            for part in slices(len(rows), 2048):
+                product[part] = self.points(rows[part]) @ normal
+        elif dtype is np.float64 and len(rows) <= _SPOT_CHECK:
+            kernel = CompiledKernel(*astuple(self.kernel))
+            left = kernel.left(self.points(rows))
+            for part in slices(len(columns), _TILE):
+                right = kernel.right(self.points(columns[part]))
+                product += kernel.finish(left @ right.T) @ weights[part]
+        else:
+            product = super().times(rows, columns, weights, dtype, spread)
         return product
 
 
@@ -246,109 +251,20 @@ def _centre(X: Array) -> Array:
 
 
 @compiled
-def _centre_rows(X: Array, centre: Array, single: Array, norms: Array, row: Array) -> None:
-    """Fill in the centred rows and their squared norms. In NumPy this outlasts an easy fit."""
+def _centre_rows(X: Array, centre: Array, single: Array, norms: Array) -> None:
+    """Fill in the centred rows and their squared norms. In NumPy this outlasts an easy fit.
+
+    A norm is summed in the order of `fill_rows`, so that a row is at no distance from itself.
+    """
     for i in range(len(X)):
+        total = 0.0
         for k in range(len(centre)):
-            single[i, k] = row[k] = np.float64(X[i, k]) - centre[k]
-        squares = filled(row, 0)
-        for k in range(0, len(row), lanes_in(row)):
-            squares += load(row, k) * load(row, k)
-        norms[i] = summed(squares)
+            single[i, k] = value = np.float64(X[i, k]) - centre[k]
+            total += value * value
+        norms[i] = total
 
 
-class SparseGram(Gram):
-    """A built-in kernel on the rows of a CSR matrix."""
-
-    def __init__(self, X: Any, kernel: Kernel) -> None:
-        self.X, self.rows, self.kernel = X.astype(np.float64, copy=False), X.shape[0], kernel
-        _greatest_value(kernel, float(_squared_norms(self.X).max()))
-
-    def prepare(self, rows: Array, dtype: type) -> Any:
-        return self.X[rows]
-
-    def tile(self, left: Any, right: Any) -> Array:
-        return sparse_kernel(self.kernel, left, right)
-
-
-class CallableGram(Gram):
-    """A function of two sets of rows, which may be anything that has rows."""
-
-    def __init__(self, X: Any, function: Callable[[Any, Any], Any]) -> None:
-        self.X, self.rows, self.function = X, count_rows(X), function
-
-    def prepare(self, rows: Array, dtype: type) -> Any:
-        return take_rows(self.X, rows)
-
-    def tile(self, left: Any, right: Any) -> Array:
-        return call_kernel(self.function, left, right)
-
-
-class PrecomputedGram(Gram):
-    """A matrix that is held whole."""
-
-    def __init__(self, matrix: Array) -> None:
-        if matrix.shape[0] != matrix.shape[1]:
-            raise PlosiveError(f"a precomputed kernel must be a square matrix, not {matrix.shape}")
-        self.values, self.rows = matrix, len(matrix)
-
-    def prepare(self, rows: Array, dtype: type) -> Array:
-        return rows
-
-    def tile(self, left: Array, right: Array) -> Array:
-        return np.ascontiguousarray(self.values[np.ix_(left, right)], np.float64)
-
-    def matrix(self, dtype: type) -> Array:
-        return np.require(self.values, dtype, ["C", "W"])
-
-
-def make_gram(
-    X: Any,
-    kernel: KernelChoice,
-    gamma: float | str,
-    degree: int,
-    coef0: float,
-    *,
-    cache_size: float = 200,
-    balanced: bool = True,
-) -> Gram:
-    """The kernel matrix of checked rows, from scikit-learn's way of naming a kernel."""
-    if callable(kernel):
-        if 8 * count_rows(X) ** 2 <= cache_size * 2**20:
-            return PrecomputedGram(call_kernel(kernel, X, X))
-        return CallableGram(X, kernel)
-    if kernel == "precomputed":
-        return PrecomputedGram(X)
-    if issparse(X):
-        # Dense products are so much quicker that they win until 99 values in 100 are zero.
-        cells = X.shape[0] * X.shape[1]
-        if cells <= max(100 * X.nnz, 2**16) and 16 * cells <= cache_size * 2**20:
-            X = X.toarray()
-    named = Kernel(kernel, 1.0 if kernel == "linear" else _gamma(gamma, X), degree, coef0)
-    return SparseGram(X, named) if issparse(X) else KernelGram(X, named, balanced=balanced)
-
-
-def _gamma(gamma: float | str, X: Any) -> float:
-    if not isinstance(gamma, str):
-        return float(gamma)
-    if gamma not in ("scale", "auto"):
-        raise PlosiveError(f"gamma must be a number, 'scale' or 'auto', not {gamma!r}")
-    variance = _variance(X) if gamma == "scale" else 1.0
-    return 1 / (X.shape[1] * variance) if variance > 1e-300 else 1.0
-
-
-def _variance(X: Any) -> float:
-    """The variance of all entries together, without a copy of them."""
-    cells = X.shape[0] * X.shape[1]
-    with np.errstate(over="ignore", invalid="ignore"):
-        mean = X.sum(dtype=np.float64) / cells
-        if issparse(X):
-            return float(_squared_norms(X).sum() / cells - mean**2)
-        parts = (X[part] - mean for part in slices(len(X), 2048))
-        return float(sum(np.einsum("ij,ij", part, part) for part in parts) / cells)
-
-
-def _greatest_value(kernel: Kernel, squared_norm: float) -> float:
+def greatest_value(kernel: Kernel, squared_norm: float) -> float:
     """A bound on the kernel's values. Raises if they would overflow."""
     bound = squared_norm if kernel.name == "linear" else 1.0
     if kernel.name == "poly":
@@ -361,39 +277,3 @@ def _greatest_value(kernel: Kernel, squared_norm: float) -> float:
 
 def kernel_code(kernel: Kernel) -> KernelCode:
     return KERNELS.index(kernel.name), float(kernel.gamma), int(kernel.degree), float(kernel.coef0)
-
-
-def sparse_kernel(kernel: Kernel, X: Any, Z: Any) -> Array:
-    """The values of a built-in kernel between the rows of two CSR matrices."""
-    products: Array = (X @ Z.T).toarray(order="C").astype(np.float64, copy=False)
-    if kernel.name == "rbf":
-        products *= 2
-        products -= _squared_norms(X)[:, None]
-        products -= _squared_norms(Z)
-    if kernel.name != "linear":
-        products *= kernel.gamma
-    return CompiledKernel(*astuple(kernel)).finish(products)
-
-
-def _squared_norms(X: Any) -> Array:
-    return np.asarray(X.multiply(X).sum(axis=1), np.float64).ravel()
-
-
-def call_kernel(function: Callable[[Any, Any], Any], X: Any, Z: Any) -> Array:
-    """What a user's kernel returns, checked and as a new dense array."""
-    values = function(X, Z)
-    values = np.array(values.toarray() if issparse(values) else values, np.float64, order="C")
-    if values.shape != (count_rows(X), count_rows(Z)) or not np.isfinite(values).all():
-        raise PlosiveError("kernel(X, Z) must return a finite array of shape (len(X), len(Z))")
-    return np.asarray(values)
-
-
-def count_rows(X: Any) -> int:
-    return int(X.shape[0]) if hasattr(X, "shape") else len(X)
-
-
-def take_rows(X: Any, rows: Array) -> Any:
-    """Some rows of an array, a CSR matrix, a data frame or a list."""
-    if hasattr(X, "iloc"):
-        return X.iloc[rows]
-    return X[rows] if hasattr(X, "shape") else [X[row] for row in rows]

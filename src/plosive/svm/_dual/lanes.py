@@ -115,28 +115,20 @@ def at_most(context: Any, a: Any, b: Any) -> Any:
     return _widest(context, a, b)(a, b), _alike(lambda to, a, b: _if_above(to, b, a, a, b))
 
 
-def _folding(combine: Callable[[Any, Any, Any], Any]) -> Callable[..., Any]:
-    """Combines the two halves of some lanes until one number is left."""
+@intrinsic
+def greatest(context: Any, lanes: Any) -> Any:
+    """The largest number in the lanes."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         (value,) = values
         while half := value.type.count // 2:
             places = ir.VectorType(cgutils.int32_t, half)
             halves = (places([*range(first, first + half)]) for first in (0, half))
-            value = combine(builder, *(builder.shuffle_vector(value, value, own) for own in halves))
+            low, high = (builder.shuffle_vector(value, value, own) for own in halves)
+            value = _if_above(builder, low, high, low, high)
         return builder.extract_element(value, cgutils.int32_t(0))
 
-    return emit
-
-
-@intrinsic
-def greatest(context: Any, lanes: Any) -> Any:
-    return lanes.dtype(lanes), _folding(lambda builder, a, b: _if_above(builder, a, b, a, b))
-
-
-@intrinsic
-def summed(context: Any, lanes: Any) -> Any:
-    return lanes.dtype(lanes), _folding(lambda builder, a, b: builder.fadd(a, b))
+    return lanes.dtype(lanes), emit
 
 
 @intrinsic
@@ -219,7 +211,7 @@ def halved(context: Any, times: Any) -> Any:
     terms, limit, bits = (6, 86.0, 23) if size == 32 else (12, 864.0, 52)
     # 2ʳ = 1 + r · p(r) on ±½, which is exact at 0.
     p = Chebyshev.interpolate(lambda r: np.expm1(r * math.log(2)) / r, terms - 1, (-0.5, 0.5))
-    highest, *series = [*p.convert(kind=Polynomial).coef[::-1].tolist(), 1.0]
+    highest, *series = map(float, [*p.convert(kind=Polynomial).coef[::-1], 1])
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         real, whole = values[0].type, ir.IntType(size)

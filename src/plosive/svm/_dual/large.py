@@ -1,7 +1,7 @@
 """One large problem, on all cores and in a fixed amount of memory.
 
 Rounds of SMO on a few hundred of the worst violators do the work; the rows of the variables that
-moved are then one matrix product. Around that, variables that look settled are set aside, level
+moved are then computed together. Around that, variables that look settled are set aside, level
 within level, and their residuals are brought up to date only on the way back out.
 """
 

@@ -49,11 +49,8 @@ def solve_small(
     if isinstance(gram, KernelGram) and not shared:
         kernel, (source, norms) = gram.code, gram.everything(dtype)
     else:
-        kernel, source, norms = (
-            _FROM_MATRIX,
-            np.ascontiguousarray(gram.matrix(dtype)),
-            np.empty(0, dtype),
-        )
+        kernel, norms = _FROM_MATRIX, np.empty(0, dtype)
+        source = np.ascontiguousarray(gram.matrix(dtype))
     arrays = (problem.points, problem.target, problem.edges, solution.state, solution.steps)
 
     def solve(part: slice) -> None:
@@ -66,9 +63,8 @@ def solve_small(
             np.empty((5, largest), np.int64),
         )
         while len(left):
-            left = left[
-                _solve_each(left, *arrays, source, norms, kernel, *memory, tol, max_steps) :
-            ]
+            done = _solve_each(left, *arrays, source, norms, kernel, *memory, tol, max_steps)
+            left = left[done:]
 
     with all_cores(wanted=len(which) > 1 and variables > _VARIABLES_IN_A_PIECE) as spread:
         spread(solve, slices(len(which), _VARIABLES_IN_A_PIECE * len(which) // variables))
@@ -122,8 +118,9 @@ def _solve_each(
             state[RESIDUAL, k] = targets[k] - state[RIDGE, k] * state[BETA, k]
             chosen[count], changes[count], slot_of[k - start] = k, state[BETA, k], -1
             count += state[BETA, k] != 0
-        size, violation, choosing = np.int64(2 * _FIRST_SET), 0.0, True
-        size = size if stop - start <= size else _FIRST_SET
+        size = np.int64(2 * _FIRST_SET if stop - start <= 2 * _FIRST_SET else _FIRST_SET)
+        violation, choosing = 0.0, True
+        # Turns alternate between the rows of the variables that moved, and of those chosen next.
         while True:
             new = 0
             for a in range(count):

@@ -89,7 +89,7 @@ def level(state: Array, start: int, stop: int) -> float:
         return total / free
     top, bottom = extremes(state, start, stop)
     if top == -np.inf:
-        return bottom if bottom < np.inf else 0.0  # type: ignore[no-any-return]
+        return bottom if bottom < np.inf else 0.0
     return (top + bottom) / 2 if bottom < np.inf else top  # type: ignore[no-any-return]
 
 
@@ -109,8 +109,8 @@ def working_set(state: Array, edges: Edges, work: Round, size: int, last: int) -
         violation = at_least(top - bottom, violation)
         if size >= stop - start:
             continue
-        for place in range(2 * _BINS + 1):
-            counts[side, place] = 0
+        for k in range(2 * _BINS + 1):
+            counts[side, k] = 0
         scale = _BINS / (top - bottom) if 1e-300 < top - bottom < np.inf else 0.0
         for k in range(edges[side], edges[side + 1]):
             beta, residual = state[BETA, k], state[RESIDUAL, k]
@@ -207,8 +207,8 @@ def improve(
     flat, unit = 1e-16 * largest, largest / (violation * violation)
 
     sides, max_steps = 1 if split == stop else 2, at_most(max_steps, 100 * size)
-    side = idle = steps = i = j = 0
-    move = 0.0
+    side = idle = steps = 0
+    i, j, move = np.int64(0), np.int64(0), 0.0
     while idle < sides and steps < max_steps:
         side, idle = sides - 1 - side, idle + 1
         # One pass applies the last step, and finds the variable that most needs to rise.

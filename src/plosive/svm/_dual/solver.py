@@ -6,7 +6,8 @@ import numpy as np
 
 from plosive._errors import PlosiveError
 from plosive._types import Array
-from plosive.svm._dual.gram import Gram, KernelGram, PrecomputedGram
+from plosive.svm._dual.choice import PrecomputedGram
+from plosive.svm._dual.gram import Gram, KernelGram
 from plosive.svm._dual.interior import interior_point
 from plosive.svm._dual.large import solve_large
 from plosive.svm._dual.problem import Problem, Solution, Summary

@@ -15,17 +15,15 @@ from sklearn.utils.validation import check_is_fitted
 
 from plosive._errors import PlosiveError
 from plosive._types import Array
-from plosive.svm._dual.gram import (
-    Gram,
+from plosive.svm._dual.choice import (
     KernelChoice,
-    KernelGram,
-    KernelOverflowError,
     SparseGram,
     call_kernel,
     count_rows,
     make_gram,
     take_rows,
 )
+from plosive.svm._dual.gram import Gram, KernelGram, KernelOverflowError
 from plosive.svm._dual.problem import Problem, Solution, Summary
 from plosive.svm._dual.solver import Settings, solve, solve_unbounded
 from plosive.svm._estimators import inputs

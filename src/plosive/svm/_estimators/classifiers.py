@@ -14,7 +14,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from plosive._errors import PlosiveError
 from plosive._types import Array
-from plosive.svm._dual.gram import Gram, KernelChoice
+from plosive.svm._dual.choice import KernelChoice
+from plosive.svm._dual.gram import Gram
 from plosive.svm._dual.problem import (
     Contests,
     Solution,

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from plosive._types import Array
-from plosive.svm._dual.gram import sparse_kernel
+from plosive.svm._dual.choice import sparse_kernel
 from plosive.svm._dual.rows import CompiledKernel
 from plosive.svm.machine import Kernel, Machine
 

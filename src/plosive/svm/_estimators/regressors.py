@@ -7,7 +7,8 @@ import numpy as np
 from sklearn.base import OutlierMixin, RegressorMixin
 
 from plosive._types import Array
-from plosive.svm._dual.gram import Gram, KernelChoice, count_rows
+from plosive.svm._dual.choice import KernelChoice, count_rows
+from plosive.svm._dual.gram import Gram
 from plosive.svm._dual.problem import Problem, one_class, regression
 from plosive.svm._estimators import inputs
 from plosive.svm._estimators.base import KernelEstimator

@@ -129,15 +129,28 @@ def _prefetch(context: Any, array: Any, index: Any) -> Any:
 
 
 @_reordered
-def _dot(vectors: Vectors, i: int, w: Array) -> float:
+def _dot(vectors: Vectors, i: int, w: Array, soon: int) -> float:
+    """The product of vector `i` with `w`. Meanwhile, vector `soon` is fetched from memory.
+
+    Rows come in random order, so without that most of the time is spent waiting for them. The
+    requests are spread over the work, since the processor takes only so many at once.
+    """
     data, indices, starts = vectors
-    own, total = range(np.uint64(starts[i]), np.uint64(starts[i + 1])), 0.0
-    if len(indices):
-        for k in own:
-            total += data[k] * w[indices[k]]
-    else:
-        for k in own:
-            total += data[k] * w[k - np.uint64(starts[i])]
+    values, ahead, total = data[starts[i] : starts[i + 1]], starts[soon], 0.0
+    if not len(indices):
+        for k in range(0, min(len(values), 256), 8):
+            _prefetch(data, ahead + k)
+        for k in range(len(values)):
+            total += values[k] * w[k]
+        return total
+    places, whole = indices[starts[i] : starts[i + 1]], len(values) // 4
+    for group in range(whole):
+        _prefetch(data, ahead + 4 * group)
+        _prefetch(indices, ahead + 4 * group)
+        for k in range(4):
+            total += values[np.uint64(4 * group + k)] * w[places[np.uint64(4 * group + k)]]
+    for k in range(4 * whole, len(values)):
+        total += values[k] * w[places[k]]
     return total
 
 
@@ -182,25 +195,20 @@ def _sweep_rows(
     That weight therefore follows only a share of each step, and is drawn after each sweep towards
     the sum that it should equal: the method of multipliers. `bias` holds the sum and the share.
     """
-    data, indices, starts = rows
+    data, _, starts = rows
     first, last, sweeps, work = 0.0, np.inf, 0, 0.0
     while sweeps < max_sweeps and work < _WORK_IN_A_CALL:
         _shuffle(active, seed + sweeps)
         worst, kept, share = 0.0, 0, bias[1]
         for place in range(len(active)):
-            # Rows come in random order, so without this most of the time is spent waiting for them.
             end = len(active) - 1
-            soon, later = active[min(place + 2, end)], active[min(place + 6, end)]
+            soon, later = active[min(place + 3, end)], active[min(place + 8, end)]
             _prefetch(starts, later)
             _prefetch(table, 5 * later)
-            for k in range(starts[soon], min(starts[soon + 1], starts[soon] + 256), 16):
-                _prefetch(data, k)
-                _prefetch(data, k + 8)
-                _prefetch(indices, k)
 
             i = active[place]
             alpha, sign, ridge, bound = table[i, 0], table[i, 1], table[i, 2], table[i, 3]
-            slope = sign * (_dot(rows, i, w) + constant * w[-1]) - 1 + ridge * alpha
+            slope = sign * (_dot(rows, i, w, soon) + constant * w[-1]) - 1 + ridge * alpha
             held = (alpha == 0 and slope > 0) or (alpha == bound and slope < 0)
             if not held and slope != 0:
                 worst, curvature = max(worst, abs(slope)), table[i, 4] + share * constant**2
@@ -311,7 +319,7 @@ def _sweep_jointly(
             # A class is open if its α is under its bound. Open classes should share the top slope.
             top, bottom, closed, opened = -np.inf, np.inf, -np.inf, 0
             for c in range(count):
-                slope = _dot(rows, i, W[c]) + constant * W[c, -1] + (c != classes[i])
+                slope = _dot(rows, i, W[c], i) + constant * W[c, -1] + (c != classes[i])
                 room = costs[i] * (c == classes[i]) - alpha[i, c]
                 excess[c], top = room + slope / norms[i], max(top, slope)
                 if room > 0:
