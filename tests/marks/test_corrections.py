@@ -13,9 +13,11 @@ from plosive.batch.run import Runner
 from plosive.io.finding import find_audio
 from plosive.io.textgrid import format_textgrid, read_textgrid
 from plosive.io.tiers import Annotation, Mark, Tier
+from plosive.labels.tokens import Token
 from plosive.marks.files import read_marks
 from plosive.marks.label_files import with_labels
 from plosive.marks.marked import Edges, MarkedStop
+from plosive.marks.rows import mark_of
 from plosive.studies.options import MeasureOptions
 
 
@@ -101,6 +103,20 @@ def test_a_vowel_that_is_corrected_in_the_alignment_is_followed(audio):
     save(grid.path, Tier("phones", tuple(shorter)), *ours, end=grid.annotation.end)
     after = measure(audio, grid, tier="phones")[-1]
     assert (after.vowel_ms, after.state) == (approx(before.vowel_ms - 10, abs=0.1), "unchecked")
+
+
+def test_a_doubt_about_a_word_outlasts_measuring_again_but_not_a_new_name(audio):
+    grid = mark(tier="phones")
+    sure = measure(audio, grid, tier="phones")[0]
+    interval = Mark(sure.start, sure.end, "P")
+    token = Token(interval, (sure.start, sure.end), "P", note="word in doubt", trust=0.5)
+    row = replace(sure, confidence=sure.confidence / 2, note=f"{sure.note}; word in doubt")
+    grid = grid.save(replace(mark_of(row, token), number=grid.stops[0].number))
+    for remeasure in (False, True):
+        row = measure(audio, grid, tier="phones", remeasure=remeasure)[0]
+        assert (row.confidence, "in doubt" in row.note) == (approx(sure.confidence / 2), True)
+    grid.save(replace(grid.stops[0], own_word="other"))
+    assert measure(audio, grid, tier="phones")[0] == replace(sure, word="other")
 
 
 def test_a_fricative_keeps_its_row_and_takes_the_marks_of_a_person(data, audio):

@@ -154,6 +154,8 @@ FIND_COLOUR = """async (canvas, [name, row]) => {
         const down = Math.floor(pixel / width);
         if ((row !== null && down !== row) || data[4 * pixel + 3] === 0) continue;
         if (wanted.some((value, n) => Math.abs(data[4 * pixel + n] - value) > 62)) continue;
+        const shades = data.subarray(4 * pixel, 4 * pixel + 3);
+        if (Math.max(...shades) - Math.min(...shades) < 70) continue;  // Grey ink.
         [x, y, count] = [x + (pixel % width) + 0.5, y + down + 0.5, count + 1];
     }
     const box = canvas.getBoundingClientRect();

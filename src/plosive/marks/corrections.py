@@ -230,9 +230,8 @@ def _found_again(
 
 def _in_place_of(old: MarkedStop, new: MarkedStop) -> MarkedStop:
     """A stop that is measured again is still the same stop."""
-    return replace(
-        new, number=old.number, held=old.held, own_phone=old.own_phone, own_word=old.own_word
-    )
+    kept = ("number", "held", "own_phone", "own_word", "doubt", "doubted_word", "trust")
+    return replace(new, **{field: getattr(old, field) for field in kept})
 
 
 def _bursts_of(stops: Iterable[MarkedStop]) -> list[float]:
@@ -257,7 +256,7 @@ def _numbered(fresh: Sequence[MarkedStop], old: Iterable[MarkedStop]) -> list[Ma
     numbers = count(1 + max((stop.number for stop in old), default=0))
     result = list(fresh)
     for index in sorted(
-        range(len(fresh)), key=lambda i: (fresh[i].burst is None, fresh[i].confidence or 0)
+        range(len(fresh)), key=lambda i: (fresh[i].burst is None, fresh[i].in_view_of_doubt[0] or 0)
     ):
         if fresh[index].number == NO_NUMBER:
             result[index] = replace(fresh[index], number=next(numbers))

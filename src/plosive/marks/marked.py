@@ -59,6 +59,7 @@ class MarkedStop:
         held: Whether a person has held it back, to be checked by itself.
         own_phone: A phone that a person gave it, and no tier holds. Likewise `own_word`.
         comment: What a person wrote in the label, after our own words.
+        doubt: Why its word was in doubt, when that was `doubted_word`. Its chance is `trust`.
         label: That of its token's interval, if its names came from elsewhere, as from a word list.
         speaker: From the name of the tier. If it is None, the recording's folder is the speaker.
 
@@ -78,6 +79,9 @@ class MarkedStop:
     own_phone: str | None = None
     own_word: str | None = None
     comment: str = ""
+    doubt: str = ""
+    doubted_word: str | None = None
+    trust: float | None = None
     label: str | None = None
     confidence: float | None = None
     phone: str | None = None
@@ -87,6 +91,7 @@ class MarkedStop:
     end: float | None = None
     note: str = ""
     take: int | None = None
+    previous: str | None = None
     manner: str | None = None
     lag_ms: float | None = None
     release_ms: float | None = None
@@ -117,6 +122,14 @@ class MarkedStop:
     def is_fricative(self) -> bool:
         """Its frication is all that a fricative has marks for."""
         return self.manner == "fricative"
+
+    @property
+    def in_view_of_doubt(self) -> tuple[float | None, str]:
+        """Its confidence and its note. A doubt about its word counts until it is renamed."""
+        if not self.doubt or self.doubted_word != (self.own_word or self.word):
+            return self.confidence, self.note
+        confidence = self.confidence and self.confidence * (self.trust or 1)
+        return confidence, "; ".join(filter(None, [self.note, self.doubt]))
 
     @property
     def may_move(self) -> bool:

@@ -25,8 +25,8 @@ _FIELDS: dict[str, type] = {
     **dict.fromkeys(("lag_ms", "release_ms", "preaspiration_ms"), float),
     **dict.fromkeys(("vot_error_ms", "closure_error_ms", "vowel_error_ms"), float),
     **dict.fromkeys(("phone", "word", "own_phone", "own_word", "speaker", "note", "comment"), str),
-    "label": str,
-    "manner": str,
+    **dict.fromkeys(("label", "previous", "manner", "doubt", "doubted_word"), str),
+    "trust": float,
     "take": int,
     "held": bool,
 }

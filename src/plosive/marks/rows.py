@@ -24,6 +24,11 @@ def mark_of(row: Stop, token: Token | None) -> MarkedStop:
     """The marks of a row that was just measured. It has yet to get a number."""
     burst, onset = row.burst, row.voicing_onset
     stop = MarkedStop(number=NO_NUMBER, burst=burst, voicing_onset=onset, measured=(burst, onset))
+    if token is not None and token.trust < 1:
+        # Only the first hearing can doubt a word, so that is kept apart from what the sound gives.
+        stop = replace(stop, doubt=token.note, doubted_word=token.word, trust=token.trust)
+        note = "; ".join(note for note in row.note.split("; ") if note != token.note)
+        row = replace(row, confidence=row.confidence and row.confidence / token.trust, note=note)
     return described(stop, row, token)
 
 
@@ -54,7 +59,9 @@ def described(stop: MarkedStop, row: Stop, token: Token | None) -> MarkedStop:
     mark = token.mark
     label = None if mark.label in ("", row.phone, row.word) else mark.label
     stop = replace(stop, start=mark.start, end=mark.end, label=label, speaker=token.speaker)
-    return replace(stop, phone=row.phone, word=row.word, take=row.take)
+    return replace(
+        stop, phone=row.phone, word=row.word, take=row.take, previous=row.previous or None
+    )
 
 
 def _edges_of(row: Stop) -> Edges:
@@ -72,6 +79,7 @@ def _edges_of(row: Stop) -> Edges:
 def with_state(row: Stop, stop: MarkedStop, token: Token | None, has_tier: bool) -> Stop:
     """The row that was measured from a stop's marks, with all else that its TextGrid says."""
     state, notes = stop.state, row.note.split("; ")
+    confidence, recorded = stop.in_view_of_doubt
     if stop.is_fricative:
         row = replace(row, manner=row.manner or stop.manner)
         notes = [note for note in notes if note != Cause.NO_BURST]
@@ -89,7 +97,7 @@ def with_state(row: Stop, stop: MarkedStop, token: Token | None, has_tier: bool)
         notes += ["no token of the tier"] * has_tier
     if state == State.UNCHECKED:
         # The cautions of the search for it still hold. Why a measure is missing was told afresh.
-        notes += [n for n in stop.note.split("; ") if n not in notes and not n.startswith("no ")]
+        notes += [n for n in recorded.split("; ") if n not in notes and not n.startswith("no ")]
     if state == State.EXCLUDED:
         notes = ["excluded"]
     elif state == State.CORRECTED:
@@ -100,7 +108,7 @@ def with_state(row: Stop, stop: MarkedStop, token: Token | None, has_tier: bool)
     }
     if state == State.UNCHECKED:
         known = (key for key in _CERTAINTY if None not in (getattr(stop, key), getattr(row, key)))
-        changes |= {key: getattr(stop, key) for key in known}
+        changes |= {key: confidence if key == "confidence" else getattr(stop, key) for key in known}
     elif row.burst is not None:
         changes |= {"confidence": 1.0, "vot_error_ms": None if row.vot_ms is None else 0.0}
         for edge, columns in _COLUMNS.items():

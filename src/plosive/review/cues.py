@@ -47,6 +47,7 @@ def _row(stop: MarkedStop) -> Stop | None:
         closure_ms=length(closure, burst),
         lag_ms=length(burst, vowel),
         vowel_ms=length(vowel, vowel_end),
+        previous=stop.previous,
         release_ms=stop.release_ms,
         preaspiration_ms=stop.preaspiration_ms,
     )

@@ -29,6 +29,7 @@ def token_json(recording: Recording, number: int) -> dict[str, Any]:
     token |= zip(_MARKS, Aspect.MARKS.of(stop), strict=True)
     if stop is None:
         return token
+    confidence, note = stop.in_view_of_doubt
     return token | {
         "held": stop.held,
         "word": stop.own_word or stop.word,
@@ -40,11 +41,11 @@ def token_json(recording: Recording, number: int) -> dict[str, Any]:
         "measured": (*(stop.measured or (None, None)), *stop.measured_edges),
         "errors": (stop.vot_error_ms, stop.closure_error_ms, stop.vowel_error_ms),
         "lag": stop.lag_ms,
-        "confidence": stop.confidence,
+        "confidence": confidence,
         "manner": stop.manner,
         "take": stop.take,
         "turn": recording.turn_of(number),
-        "note": stop.note,
+        "note": note,
         "comment": stop.comment,
     }
 
