@@ -67,6 +67,15 @@ def test_a_large_fit_that_starts_from_a_sample_is_optimal(audit):
     assert audit(SVC(C=100).fit(X, y), X, y).violation <= 1.1e-3
 
 
+@pytest.mark.parametrize("cache_size", [200, 0.5])
+def test_variables_that_wait_for_their_rows_get_their_turn(
+    audit, clusters, monkeypatch, cache_size
+):
+    monkeypatch.setattr("plosive.svm._dual.cache._COSTLY_ROW", 0)
+    X, y = clusters(4200, class_sep=2)
+    assert audit(SVC(cache_size=cache_size).fit(X, y), X, y).violation <= 1.1e-3
+
+
 def test_compiling_leaves_numbas_settings_as_they_were():
     before = numba.config.OPT, numba.config.LOOP_VECTORIZE, gc.isenabled()
     assert numba.njit(pipeline_class=_LightCompiler)(lambda x: x + 1)(1) == 2

@@ -14,6 +14,10 @@ from plosive.svm._threads import Spread, slices
 _READING = 10
 # Shorter rows are taken to serve for this many more products.
 _HORIZON = 80
+# Fewer new rows than this are dear for their number, since all columns are read for them.
+_FEW_ROWS = 40
+# From so many multiply-adds for a row, that matters more than a round's other work.
+_COSTLY_ROW = 1e6
 
 
 def distinct(points: Array) -> tuple[Array, Array]:
@@ -43,12 +47,18 @@ class RowCache:
         self._rows = self._memory[: capacity * width].reshape(capacity, width)
         self._slot_of, self._vacant = np.full(len(self._points), -1), np.ones(capacity, bool)
         self._last_use, self._clock, self._repeated = np.zeros(len(self._points), int), 0, 0
-        self._columns = None
+        self._columns, self._computed = None, 0
 
     def narrowing_pays(self) -> bool:
         """Whether a column costs more to keep than to catch up with later, without the rows."""
         held = len(self._vacant) - np.count_nonzero(self._vacant)
         return bool(_HORIZON * self._repeated >= held * (self._gram.cost + _READING))
+
+    def worth_deferring(self) -> Array | None:
+        """The variables without a row, if new rows are so few that they should wait for more."""
+        if 0 < self._computed < _FEW_ROWS and len(self._points) * self._gram.cost > _COSTLY_ROW:
+            return np.flatnonzero(self._slot_of[self._column_of] < 0)
+        return None
 
     def narrow(self, kept: Array, spread: Spread) -> None:
         """Forget all but the variables at these positions, and make their rows shorter."""
@@ -90,6 +100,7 @@ class RowCache:
         held_slots, held_change, passing_change = slots[held], change[held], change[~held]
         stored, passing = (gram.prepare(points[own], self._dtype) for own in (new, ~held))
         computed, total = len(new) + len(passing_change), np.zeros(self._rows.shape[1])
+        self._computed = computed
         if computed and self._columns is None:
             self._columns = gram.columns(self._points, self._dtype)
 

@@ -187,6 +187,9 @@ class _Descent:
             beta, _, lower, upper, _ = state.take(moved, axis=1)
             free = (lower < beta) & (beta < upper)
             state[RESIDUAL] -= self.cache.product(moved, work.changes[:count], free, self.spread)
+            if (waiting := self.cache.worth_deferring()) is not None:
+                # They are pinned in this copy only, so their turn comes with the next call.
+                state[LOWER, waiting] = state[UPPER, waiting] = state[BETA, waiting]
         self.beta[active], self.residual[active] = state[BETA], state[RESIDUAL]
         self.last_moved = active[moved]
 
