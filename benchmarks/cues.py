@@ -203,7 +203,7 @@ def accuracy() -> Iterator[list[str]]:
         "p, t and k with `preaspiration_ms` up to 20": (sentences["breath"], within(20)),
         "p, t and k with no `silence_ms`": (sentences["silence"], within(0)),
         "`sibilants`: on their side by `frication_centre_hz`": (sibilants(marked=False), within(0)),
-        "the same with their edges in a tier": (sibilants(marked=True), within(0)),
+        "the same with a window marked on each": (sibilants(marked=True), within(0)),
         "`marathi-lists`: breathy against plain by `murmur_ms`": (lists["murmur_ms"], area),
         **{f"the same by `{name}`": (lists[name], area) for name in list(lists)[1:]},
         "`world-words`: ejectives against other stops by `silence_ms`": (ejectives(), area),
