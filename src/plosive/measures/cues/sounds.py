@@ -38,7 +38,10 @@ def with_all_cues(
     def families(stop: Stop) -> list[Family]:
         of_stops: list[Family] = [preaspiration, dip, burst, silence, murmur]
         of_stops.append(partial(vowel, voice=voices[stop.speaker]))
-        by_manner = {"affricate": [*of_stops, frication], "fricative": [dip, frication]}
+        by_manner: dict[str, list[Family]] = {
+            "affricate": [*of_stops, frication],
+            "fricative": [dip, frication],
+        }
         return by_manner.get(stop.manner or "stop", of_stops)
 
     return _measured(stops, audio, families)
