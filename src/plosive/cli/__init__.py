@@ -3,6 +3,7 @@
 Imports wait until `main` runs, so that Ctrl-C during start-up is as quiet as at any other time.
 """
 
+import errno
 import io
 import os
 import signal
@@ -63,7 +64,9 @@ def _run() -> None:
         complain("not enough memory")
         sys.exit(1)
     except OSError as error:
-        if not isinstance(error, BrokenPipeError):
+        # Windows calls writing to a closed pipe an invalid argument.
+        is_closed = os.name == "nt" and error.errno == errno.EINVAL and error.filename is None
+        if not isinstance(error, BrokenPipeError) and not is_closed:
             complain(f"{error.filename or 'input or output failed'}: {error.strerror or error}")
         # Python flushes once more as it exits, and would report the same fault again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
