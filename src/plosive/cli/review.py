@@ -4,7 +4,6 @@ import gc
 import signal
 import sys
 from collections import Counter
-from contextlib import suppress
 from pathlib import Path
 from threading import Thread
 from typing import TYPE_CHECKING, Annotated
@@ -92,18 +91,19 @@ def command(
         routes = Routes(corpus, Measuring(corpus, measuring, jobs), problems)
         server = Server(routes, listener)
         sys.setswitchinterval(0.001)  # Writing a long TextGrid must not hold up a request.
-        # However it is told to stop, it first writes what has been decided.
-        for name in {"SIGTERM", "SIGHUP"} & vars(signal).keys():
-            if signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
-                signal.signal(getattr(signal, name), signal.default_int_handler)
-        with suppress(KeyboardInterrupt):
+        if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:
+            signal.signal(signal.SIGHUP, signal.getsignal(signal.SIGTERM))  # A closed terminal.
+        try:
             say(f"{output}: {_summary(corpus)}. Review them at this address; Ctrl-C stops.")
             print(server.address, flush=True)
             if not no_browser:
                 Thread(target=webbrowser.open, args=[server.launch_address], daemon=True).start()
             server.run()
-    for problem in (stuck := corpus.close()):
-        complain(f"{problem}; your changes are kept, and the next review writes them")
+        except KeyboardInterrupt:
+            pass
+        finally:  # However it is told to stop, it first writes what has been decided.
+            for problem in (stuck := corpus.close()):
+                complain(f"{problem}; your changes are kept, and the next review writes them")
     say(f"{output}: {_summary(corpus)}")
     raise Exit(int(bool(problems or stuck)))
 

@@ -53,10 +53,10 @@ class Corpus:
         """The recording and number of each stop that changed, came or went after `revision`."""
         return self._shared.changes[revision:]
 
-    def refresh(self) -> None:
+    def refresh(self, *, wait: bool = False) -> None:
         """Read every TextGrid that another program has saved."""
         for recording in self.recordings:
-            recording.refresh()
+            recording.refresh(wait=wait)
 
     def decide(self, recording: Recording, changes: Sequence[Change]) -> list[tuple[Change, str]]:
         """Keep the changes, and have them written soon. Returns the refused, with their causes."""

@@ -86,7 +86,7 @@ class Measuring:
 
     def _catch_up(self) -> None:
         self._corpus.flush()
-        self._corpus.refresh()
+        self._corpus.refresh(wait=True)
 
     def _read_learned(self) -> None:
         provenance = read_model(self._path, KIND, lambda file: dict(file.provenance))

@@ -107,10 +107,13 @@ class Recording:
                     self._shared.log.append([history.latest._replace(to=None)])
                     self.undone.discard((number, aspect))
 
-    def refresh(self) -> None:
-        """Read the TextGrid if another program has saved it, unless `write` is at work."""
+    def refresh(self, *, wait: bool = False) -> None:
+        """Read the TextGrid if another program has saved it.
+
+        Without `wait`, that is left to any other thread that is reading or writing it.
+        """
         stamps = stamp_of(self.grid.path), self.read_problem and stamp_of(self.file.path)
-        if stamps != self._stamps and self._file_lock.acquire(blocking=False):
+        if stamps != self._stamps and self._file_lock.acquire(blocking=wait):
             try:
                 self._reread()
                 self._stamps = stamps
