@@ -94,7 +94,7 @@ def english(texts: Sequence[str]) -> list[Word]:
 
 
 def timit_sentences() -> Iterator[tuple[Path, np.ndarray, list[str], list[Mark]]]:
-    for path in sorted((data_folder() / "timit-sample").glob("dr*/*.wav")):
+    for path in sorted((data_folder() / "timit-sample").glob("dr*/s[ix]*.wav")):
         if wanted(is_searched(path.parent.name)):
             words = [line.split()[2] for line in path.with_suffix(".wrd").read_text().splitlines()]
             yield path, read_audio(path)[0], words, timit_phones(path.with_suffix(".phn"))

@@ -151,7 +151,8 @@ def best_scale(sets: Sequence[Sequence[Marked]], duration: str) -> tuple[float, 
         beyond = misses - scale[0] - scale[1] * usual
         return float(np.maximum(0.9 * beyond, -0.1 * beyond).mean())
 
-    return min(((a / 2, b / 10) for a in range(2, 60) for b in range(1, 80)), key=loss)
+    # A smaller factor would not cover even the copies that the machines learned from.
+    return min(((a / 2, b / 10) for a in range(2, 60) for b in range(20, 80)), key=loss)
 
 
 def rows_of(name: str, stops: Sequence[Marked], scoring: Callable) -> Iterator[list[object]]:
@@ -165,7 +166,7 @@ if __name__ == "__main__":
     clean, noisy, spoken = list(stop_parts()), list(stop_parts(noisy=True)), list(sentences())
     rows = [
         *rows_of("no tier", clean, score),
-        *rows_of("in noise", noisy, score_vot),
+        *rows_of("in noise", noisy, lambda own: score_vot(own) | coverage(own, "closure")),
         *rows_of("with --align", list(stop_parts(aligned=True)), score),
         *rows_of("with --align, in noise", list(stop_parts(noisy=True, aligned=True)), score_vot),
         *rows_of("vot-sentences", spoken, score_vot),

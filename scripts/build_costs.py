@@ -11,6 +11,7 @@ names come out right.
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,8 +32,10 @@ from plosive.speech.audio import Samples
 from plosive.speech.degradation import degrade
 
 CORPORA, SENTENCES, LISTS = ("librispeech", "commonvoice"), 40, 70
-# The factors by which a cost is changed, round by round, and the gain that is more than chance.
-FACTORS, LEAST_GAIN = (1.6, 1.25), 0.002
+# The factor by which a cost is changed, and the gain that is more than chance.
+FACTOR, LEAST_GAIN = 1.6, 0.004
+# These costs are in the grammars of texts alone, and of lists alone.
+OF_TEXTS, OF_LISTS = ("other", "stray", "skip"), ("remark", "aside", "slip", "switch")
 # Each kind of slip is in one list of this many.
 SLIPS_IN = 2
 # A wrong name is this much worse than none.
@@ -77,10 +80,10 @@ def sentence(
 
 
 def reading(recording: Recording, words: Sequence[Mark], rng: np.random.Generator) -> Reading:
-    skipped, repeated, unlisted = rng.choice(SLIPS_IN * len(words), 3, replace=False)
+    skipped, repeated, unlisted = rng.choice(SLIPS_IN * len(words), 3, replace=False).tolist()
     pieces, takes, time = [], [], 0.0
     for index in sorted(
-        [*({*range(len(words))} - {skipped}), *[repeated] * int(repeated < len(words))]
+        [*({*range(len(words))} - {skipped}), *[repeated] * (repeated < len(words))]
     ):
         word = words[index]
         piece = recording.samples[round(word.start * SAMPLE_RATE) : round(word.end * SAMPLE_RATE)]
@@ -139,26 +142,34 @@ def build(data: Path, folder: Path) -> None:
     sentences = [sentence(own, recordings, rng) for own in recordings[:SENTENCES]]
     readings = [reading(*pair, rng) for pair in pairs if len(pair[1]) >= 5][:LISTS]
 
-    def merit(costs: Costs) -> float:
+    @cache
+    def boundaries(costs: Costs) -> float:
         use(costs)
-        boundaries = np.mean([right for own in sentences for right in aligned_rightly(own)])
-        names = np.mean([right for own in readings for right in named_rightly(own)])
-        print(f"{boundaries:.4f} {names:.4f} {costs}", flush=True)
-        return float(boundaries + names / 2)
+        return float(np.mean([right for own in sentences for right in aligned_rightly(own)]))
 
-    best = phone_model().costs
-    highest = merit(best)
-    for factor in FACTORS:
-        for name in asdict(best):
-            for change in (factor, 1 / factor):
-                before = best
-                while True:
-                    tried = replace(best, **{name: round(getattr(best, name) * change, 3)})
-                    if (found := merit(tried)) < highest + LEAST_GAIN:
-                        break
-                    best, highest = tried, found
-                if best != before:
+    @cache
+    def names(costs: Costs) -> float:
+        use(costs)
+        return float(np.mean([right for own in readings for right in named_rightly(own)]))
+
+    def merit(costs: Costs) -> float:
+        """Neither kind of recording is heard again for a cost that cannot change it."""
+        for_texts, for_lists = (
+            replace(costs, **dict.fromkeys(own, 1.0)) for own in (OF_LISTS, OF_TEXTS)
+        )
+        return boundaries(for_texts) + names(for_lists) / 2
+
+    best = Costs()
+    for name in asdict(best):
+        for factor in (FACTOR, 1 / FACTOR):
+            while True:
+                tried = replace(best, **{name: round(getattr(best, name) * factor, 3)})
+                print(name, getattr(tried, name), f"{merit(tried) - merit(best):+.4f}", flush=True)
+                if merit(tried) < merit(best) + LEAST_GAIN:
                     break
+                best = tried
+            if getattr(best, name) != getattr(Costs(), name):
+                break
     use(best)
     print(best)
 

@@ -23,12 +23,12 @@ from plosive.decoding.shapes import free_grammar
 from plosive.detection.compaction import compact
 from plosive.features.spectra import SAMPLE_RATE
 from plosive.measures.errors import DURATIONS, ErrorModel
-from plosive.measures.meter import load_meter
+from plosive.measures.meter import BORNE_OUT, load_meter
 from plosive.speech.audio import Samples
 from plosive.svm import SVR
 from plosive.svm.machine import Kernel, Machine
 
-CLIPS, CLIP_MS = 1500, 6000
+CLIPS, CLIP_MS = 1200, 6000
 # A burst that is found this near a labelled one is the same.
 SAME_BURST_MS = 20
 # The kernel's width, as a multiple of the evidence's variance, and the vectors that are kept.
@@ -40,7 +40,9 @@ def misses(clip: Clip) -> Iterator[tuple[str, list[float], float]]:
     meter = replace(load_meter(), judge=lambda duration, evidence: evidence)
     audio, grammar = Samples(clip.samples, SAMPLE_RATE), free_grammar(phone_model().costs)
     stops = list(labelled_stops(clip))
-    heard = meter.hear(audio, [grammar], lambda s: s.burst >= 0, meter.detector.threshold / 3)
+    heard = meter.hear(
+        audio, [grammar], lambda s: s.burst >= 0, BORNE_OUT, certain=meter.detector.threshold
+    )
     for own in (own for _, (found,) in heard for own in found):
         burst = own.segment.burst
         for stop in (stop for stop in stops if abs(stop.burst - burst) <= SAME_BURST_MS):

@@ -19,6 +19,7 @@ from plosive.detection.events import PeakPicker
 from plosive.detection.representation import Reach, widest
 from plosive.detection.stream import Block, BlockStream
 from plosive.features.burst_onset import MARK_BEFORE_CLICK_MS
+from plosive.features.encoder import noise_db
 from plosive.speech.audio import Recording
 from plosive.speech.bank import bundled_detector
 from plosive.svm.calibration import sigmoid
@@ -27,8 +28,10 @@ from plosive.svm.calibration import sigmoid
 FAINT_BURST = 0.01
 # A passage has the path and the scores for at least this long on either side of its block.
 CONTEXT_MS = 5000
-# In the contest for a stop, no burst counts as more probable than this.
-_SUREST = log_odds(0.99)
+# In the contest for a stop, no burst counts as more probable than this, unless it is certain.
+_SUREST, _CERTAIN = log_odds(0.99), 100.0
+# Noise hides bursts, so there a faint one counts for more: from these dB, by these log-odds.
+_MASKING = ((-45, -30), (0, 4))
 # A person's mark is a burst that outweighs all else, and stands for any candidate this near it.
 _MARKED_LOG_ODDS, _SAME_BURST_MS = 200.0, 10
 # A burst's time may be refined or shifted this far from where it was found.
@@ -75,11 +78,13 @@ class Bursts(NamedTuple):
     Attributes:
         detector: Proposes those that pass its threshold.
         shift_ms: Is added to its times.
+        certain: Those with this probability are in every path that can hold them.
         marks_ms: Bursts that a person marked, in order. They are fixed points of every path.
     """
 
     detector: Detector
     shift_ms: float = MARK_BEFORE_CLICK_MS
+    certain: float = math.inf
     marks_ms: Sequence[float] = ()
 
 
@@ -234,12 +239,16 @@ class _Ear:
         wider = replace(block, first=block.first - _SLACK_MS, last=block.last + _SLACK_MS)
         times, odds = self._picker.peaks(wider)
         times = (times + self._bursts.shift_ms).clip(0, block.excerpt.duration_ms)
+        masking = np.interp(noise_db(block.excerpt, times.astype(int)), *_MASKING)
         times, probabilities = (block.origin_ms + times).round(1), sigmoid(odds)
         bounds = block.origin_ms + np.array([wider.first, wider.last])
         marks = self._marks[slice(*np.searchsorted(self._marks, bounds))]
         distances = abs(marks[:, None] - times)
         unmarked = ~(distances <= _SAME_BURST_MS).any(axis=0)
-        own = (times, np.minimum(odds, _SUREST), probabilities)
+        evidence = np.minimum(odds + masking, _SUREST) + _CERTAIN * (
+            probabilities >= self._bursts.certain
+        )
+        own = (times, evidence, probabilities)
         yield from zip(*(values[unmarked].tolist() for values in own), strict=True)
         for mark, near in zip(marks.tolist(), distances <= _SAME_BURST_MS, strict=True):
             yield mark, _MARKED_LOG_ODDS, max(probabilities[near].tolist(), default=math.nan)

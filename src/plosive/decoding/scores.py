@@ -73,7 +73,7 @@ class Column(IntEnum):
 class Costs:
     """The weights of the evidence, and the prices of a grammar's steps, in log-probability.
 
-    `scripts/build_costs.py` fits them on held-out training speakers.
+    `scripts/build_costs.py` fits them on held-out training speakers, starting from these.
 
     Attributes:
         prior: The share of a state's log prior that is taken off its log posterior.

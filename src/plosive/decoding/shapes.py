@@ -84,20 +84,18 @@ def any_of(builder: Builder, manners: Sequence[str], costs: Costs, tag: object =
     return either(builder.add(any_phone(manner, costs), tag) for manner in manners)
 
 
-def free_phones(builder: Builder, costs: Costs, *, burst_gain: float = 0.0) -> Part:
-    """Any phones in any order, told apart by manner alone. Every burst taken gains `burst_gain`."""
-    shapes = (_gaining(any_phone(manner, costs), burst_gain) for manner in _MANNERS)
+def free_phones(builder: Builder, costs: Costs) -> Part:
+    """Any phones in any order, told apart by manner alone."""
+    shapes = (any_phone(manner, costs) for manner in _MANNERS)
     phones = costing(either(map(builder.add, shapes)), costs.switch)
     builder.link(phones, phones)
     return phones
 
 
-def free_speech(
-    builder: Builder, costs: Costs, *, burst_gain: float = 0.0, pause_toll: float = 0.0
-) -> Part:
+def free_speech(builder: Builder, costs: Costs, *, pause_toll: float = 0.0) -> Part:
     """Any phones and pauses."""
     pause = costing(builder.add(plain(PAUSE, *_PAUSE, toll=pause_toll)), costs.switch)
-    phones = free_phones(builder, costs, burst_gain=burst_gain)
+    phones = free_phones(builder, costs)
     builder.link(pause, phones)
     builder.link(phones, pause)
     return either([pause, phones])
@@ -105,9 +103,9 @@ def free_speech(
 
 @lru_cache(maxsize=4)
 def free_grammar(costs: Costs) -> Grammar:
-    """Speech of which nothing is known. Every burst that the detector offers has a stop."""
+    """Speech of which nothing is known."""
     builder = Builder()
-    builder.link(builder.start, free_speech(builder, costs, burst_gain=100))
+    builder.link(builder.start, free_speech(builder, costs))
     return builder.grammar()
 
 
@@ -149,12 +147,3 @@ def _occlusion(
     else:
         ways_out = [(burst, 0.0), (silent, 0.0), (burst - 1, costs.no_burst)]
     return Shape(kind, tuple(states), tuple(steps), tuple(ways_in), tuple(ways_out))
-
-
-@lru_cache(maxsize=32)
-def _gaining(shape: Shape, gain: float) -> Shape:
-    gains = [gain * (state.landmark is Landmark.BURST) for state in shape.states]
-    return shape._replace(
-        steps=tuple((source, to, cost - gains[to]) for source, to, cost in shape.steps),
-        ways_in=tuple((state, cost - gains[state]) for state, cost in shape.ways_in),
-    )

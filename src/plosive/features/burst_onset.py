@@ -34,6 +34,11 @@ def _from_samples(excerpt: Excerpt, instants: Array) -> Array:
     return _onset(instants, decibels(power + floor))
 
 
+def _with_peak(excerpt: Excerpt, instants: Array) -> Array:
+    """Half way to the instant itself, where the encoder put it. Noise misleads that far less."""
+    return np.asarray((_from_samples(excerpt, instants) + instants - MARK_BEFORE_CLICK_MS) / 2)
+
+
 def _from_fine_track(excerpt: Excerpt, instants: Array) -> Array:
     return _onset(instants, excerpt.at("fine", _LAGS[:, None] + instants)[:, :, 1:])
 
@@ -74,4 +79,5 @@ def _half_rise(bands: Array) -> Array:
 REFINERS = {
     "burst-onset": Refiner(_from_fine_track, Reach(1540, 30)),
     "release": Refiner(_from_samples, Reach(33, 18)),
+    "release-and-peak": Refiner(_with_peak, Reach(33, 18)),
 }

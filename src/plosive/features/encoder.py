@@ -67,6 +67,12 @@ def band_energies(samples: Array) -> Array:
     return inputs
 
 
+def noise_db(excerpt: Excerpt, instants: Array) -> Array:
+    """The quietest that the upper bands were just before each instant, under the running peak."""
+    bands = excerpt.at(BANDS, instants[:, None] - np.arange(0, 300, 20))[..., 16:32]
+    return np.asarray(20 * (bands.mean(axis=2).min(axis=1) - 2))
+
+
 _BANDS = Track(lambda excerpt: band_energies(excerpt.samples), STEP_MS, INPUTS, _INPUT_REACH)
 
 

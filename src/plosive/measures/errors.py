@@ -23,7 +23,7 @@ DURATIONS = ("lag", "lead", "closure", "vowel")
 # The machines learned from copies whose truth is known, but people also differ from that truth. So
 # each error is a least number of ms, and a multiple of the machine's. `benchmarks/durations.py
 # --scale` sets the two on the searching speakers.
-SCALES = {"lag": (2.0, 1.5), "lead": (5.0, 2.0), "closure": (10.0, 2.0), "vowel": (10.0, 2.0)}
+SCALES = {"lag": (3.0, 2.0), "lead": (5.0, 2.0), "closure": (12.5, 2.3), "vowel": (10.0, 2.0)}
 # The odds that a mark lies within some distance grow with this power of it.
 _TAIL = 1.6
 # The phases of a stop are compared with a landmark this far on either side of it.
@@ -32,6 +32,8 @@ _PHASES = [Phase.RELEASE, Phase.PREVOICING, Phase.CLOSURE, Phase.NONE]
 # The ms from a landmark, a burst and a vowel at which levels are compared, in low and high bands.
 _SIDES_MS, _BURST_MS, _VOWEL_MS = np.r_[-14:-3:2, 4:15:2], np.r_[-24:-5:3, 0:7:2], np.r_[10:41:5]
 _HALVES = np.array([[3, 3, 0, 0, 0, 0], [0, 0, 0, 2, 2, 2]]).T / 6
+# A voice has set in when its first harmonics are this near the peak that they reach in this time.
+_SETTLED_DB, _SETTLED_MS = 9, 50
 # The ms from a burst at which the encoder might have put it.
 _PEAK_MS = np.arange(-30, 31, 2)
 
@@ -51,9 +53,10 @@ class ErrorModel:
     provenance: Mapping[str, Any] = field(default_factory=dict)
 
     def usual(self, duration: str, evidence: Array) -> Array:
-        """The usual error in ms against the truth."""
+        """The usual error in ms."""
         logs = self.machines[duration].decision(evidence / self.spreads[duration])
-        return np.asarray(np.expm1(logs.clip(0, 6)))
+        # Its labels came from a machine like ours, so they do not show where people would waver.
+        return np.asarray(np.expm1(logs.clip(0, 6)) + evidence[:, 0])
 
     def to_file(self) -> ModelFile:
         arrays: dict[str, Array] = {}
@@ -104,7 +107,13 @@ def evidence(
     steps = (
         np.sign(_SIDES_MS) / (len(_SIDES_MS) / 2) @ excerpt.at("onset", at + _SIDES_MS) @ _HALVES
     )
-    own = np.stack([np.log(1.01 - mass), np.maximum(height, -2.5), *np.log1p(np.abs(sizes))], 2)
+    # A landmark is vague if the machine's answer is spread out, or if a voice sets in slowly.
+    voice = excerpt.at("onset", at[0] + np.arange(_SETTLED_MS))[..., 1]
+    vagueness = spread / 2
+    vagueness[0] += (voice > voice.max(axis=1, keepdims=True) - _SETTLED_DB).argmax(axis=1) / 10
+    own = np.stack(
+        [vagueness, np.log(1.01 - mass), np.maximum(height, -2.5), *np.log1p(np.abs(sizes))], 2
+    )
     return np.concatenate([own, steps, np.broadcast_to(shared, (len(at), *shared.shape))], axis=2)
 
 

@@ -91,6 +91,11 @@ def measure_bursts(
     vowel_ends = np.minimum(vowel_ends, vowels + LONGEST_VOWEL_MS + 1)
     anchors = nearest_instants(np.fmax(vowels, vowel_ends - _BEFORE_END_MS))
     vowel_end = locate(model.vowel_end, excerpt, anchors, vowel_ends)
+    if len(model.vowel_end.cascades) == 1:
+        # Until it has learned from a user, this machine is less exact than the decoder.
+        vowel_end = vowel_end._replace(
+            times=np.where(np.isnan(vowel_ends), vowel_end.times, vowel_ends)
+        )
 
     place = model.place.probabilities(excerpt, at_burst, at_vowel)
     voiced, voice_follows, after_pause, prevoiced = (

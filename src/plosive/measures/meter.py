@@ -31,6 +31,8 @@ from plosive.speech.bank import load_bank
 
 # Where a tier or a text says that there is a stop, fainter evidence of a burst is enough.
 KNOWN_STOP = 0.03
+# So it is, down to this, where the decoder hears a stop and a voiced sound follows.
+BORNE_OUT = 0.1
 # A marked voicing onset may lie this much further from its burst than the model would look.
 _MARKED_REACH_MS = 500
 
@@ -62,13 +64,17 @@ class StopMeter:
         is_wanted: Callable[[Segment], bool],
         threshold: float,
         marks: Sequence[Marked] = (),
+        certain: float = math.inf,
     ) -> Iterator[tuple[Passage, list[list[Measurement]]]]:
         """Each passage of a recording, and for each grammar its wanted segments, measured.
 
-        `threshold` is the least probability of a burst, unless the user chose one.
+        `threshold` is the least probability of a burst, unless the user chose one. One that has
+        the probability `certain` is always taken.
         """
         detector = replace(self.detector, threshold=self.threshold or threshold)
-        bursts = Bursts(detector, self.model.burst_shift_ms, [1000 * mark.burst for mark in marks])
+        bursts = Bursts(
+            detector, self.model.burst_shift_ms, certain, [1000 * mark.burst for mark in marks]
+        )
         reach = self.model.reach.widened(0, _MARKED_REACH_MS * bool(marks))
         for passage in listen(audio, grammars, bursts, reach=reach):
             pairs = zip(passage.paths, passage.own, strict=True)
@@ -79,9 +85,16 @@ class StopMeter:
         """One row for each of the `tokens` of a tier or, with none, for each sound found."""
         if tokens is not None:
             return self.rows(self._follow(audio, tokens), audio)
-        grammars, threshold = [free_grammar(phone_model().costs)], self.detector.threshold
-        heard = self.hear(audio, grammars, self._gets_row, threshold)
-        return self.rows([(own, None) for _, (found,) in heard for own in found], audio)
+        grammars, certain = (
+            [free_grammar(phone_model().costs)],
+            self.threshold or self.detector.threshold,
+        )
+        heard = self.hear(audio, grammars, self._gets_row, BORNE_OUT, certain=certain)
+        found = (own for _, (some,) in heard for own in some)
+        kept = (
+            own for own in found if not own.segment.probability < certain or own.voice_follows > 0.5
+        )
+        return self.rows([(own, None) for own in kept], audio)
 
     def measure_marked(
         self, audio: Recording, pairs: Sequence[tuple[Marked | None, Token | None]]
@@ -91,7 +104,7 @@ class StopMeter:
         tokens, costs = [token for _, token in pairs if token], phone_model().costs
         # A mark that its token cannot reach, or that has none, is heard as part of free speech.
         grammars = [free_grammar(costs), *tier_grammars(tokens, self.manners or ("stop",), costs)]
-        threshold = KNOWN_STOP if tokens else self.detector.threshold
+        threshold = KNOWN_STOP if tokens else BORNE_OUT
         by_mark, by_token = dict[Marked | None, Measurement](), dict[int, Measurement]()
         waiting = deque(marks)
         for passage, found in (

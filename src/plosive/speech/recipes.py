@@ -29,7 +29,7 @@ _STOP = Recipe(
     target=_BURSTS,
     cue=BURST,
     min_cue=-6.0,
-    refiner="release",
+    refiner="release-and-peak",
     svm=Hyperparameters(components=64, C=0.5, gamma=0.5, vectors=256),
     copies=10,
 )
