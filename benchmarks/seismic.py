@@ -1,6 +1,7 @@
 """The seismic tables of docs/accuracy.md. With --speed, only that of docs/speed.md.
 
-With --search, the trigger is scored on the events that its settings were chosen on.
+With --search, the trigger is scored on the events that its design was chosen on. To print only
+some tables, name them: trigger, montserrat, swarms, noise, classes.
 """
 
 import json
@@ -35,7 +36,7 @@ def trace(samples: np.ndarray) -> obspy.Trace:
 
 
 def train(step: int = 1) -> seismic.SeismicModel:
-    """`eq` against `lf`, on the events that the trigger's settings were chosen on."""
+    """`eq` against `lf`, on the events that the trigger's design was chosen on."""
     own = [(r["label"], x) for r, x in baker() if is_searched(r) and r["label"] in ("eq", "lf")]
     labels, records = zip(*own[::step], strict=True)
     return seismic.train([trace(samples) for samples in records], labels)
@@ -136,10 +137,15 @@ if __name__ == "__main__":
     if "--speed" in sys.argv:
         print_table(["", "seconds", "peak memory, MB"], speed(train(step=4)))
         sys.exit()
+    classes = ["task", "traces", "balanced accuracy", "recall", "events", "from all stations"]
+    tables = {
+        "trigger": (["120 events", "found", "false triggers", "found by ObsPy"], against_obspy),
+        "montserrat": (["rows", "on marked events", "on gaps"], lambda model: [montserrat(model)]),
+        "swarms": (["40 events", "found", "right", "unknown", "wrong"], swarms),
+        "noise": (["a day of noise", "rows", "with a class"], steady_noise),
+        "classes": ([*classes, "unlike every class"], lambda _: accuracy()),
+    }
+    named = [tables[name] for name in sys.argv[1:] if name != "--search"]
     trained = train()
-    print_table(["120 events", "found", "false triggers", "found by ObsPy"], against_obspy(trained))
-    print_table(["rows", "on marked events", "on gaps"], [montserrat(trained)])
-    print_table(["40 events", "found", "right", "unknown", "wrong"], swarms(trained))
-    print_table(["a day of noise", "rows", "with a class"], steady_noise(trained))
-    header = ["task", "traces", "balanced accuracy", "recall", "events", "from all stations"]
-    print_table([*header, "unlike every class"], accuracy())
+    for header, rows in named or tables.values():
+        print_table(header, rows(trained))

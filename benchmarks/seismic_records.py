@@ -12,7 +12,6 @@ RATE = 50
 BAKER = data_folder() / "seismic-baker"
 MONTSERRAT = data_folder() / "seismic-montserrat" / "MV.MBGA.SBZ.D.1997.003"
 PICK = 5 * RATE
-SOURCES = "Montserrat", "MCW", "HTW"
 
 
 @dataclass(frozen=True)
@@ -30,7 +29,7 @@ def baker() -> list[tuple[dict[str, str], np.ndarray]]:
 
 
 def is_searched(row: dict[str, str]) -> bool:
-    """The trigger's settings were chosen on the events with even numbers. The others confirm."""
+    """The trigger's design was chosen on the events with even numbers. The others confirm."""
     return int(row["event"][-1]) % 2 == 0
 
 
@@ -60,8 +59,6 @@ def events(searched: bool) -> list[tuple[str, np.ndarray]]:
 @cache
 def noise_pieces(source: str) -> list[np.ndarray]:
     """Montserrat's record between its events, or the seconds before the picks at a station."""
-    if source == "white":
-        return list(np.random.default_rng(0).normal(size=(50, 100 * RATE)))
     if source != "Montserrat":
         before = [x[RATE // 2 : PICK - RATE // 2] for r, x in baker() if r["station"] == source]
         sizes = np.array([[np.std(x), np.std(np.diff(x))] for x in before])
@@ -108,16 +105,17 @@ def laid(
     return Record(samples[PICK:], onsets - 5, [label for label, _ in chosen])
 
 
-def conditions(searched: bool, count: int = 40, seed: int = 0) -> dict[str, list[Record]]:
+def conditions(searched: bool, count: int = 40) -> dict[str, list[Record]]:
     """`count` events in each of three kinds of noise, for each level and spacing."""
-    rng, pool = np.random.default_rng(seed), events(searched)
+    rng, pool = np.random.default_rng(0), events(searched)
+    sources = "Montserrat", "MCW", "HTW"
 
     def drawn(size: int) -> list[tuple[str, np.ndarray]]:
         return [pool[index] for index in rng.choice(len(pool), size, replace=False)]
 
     records = {
         f"{spacing} s apart, {snr_db} dB": [
-            laid(drawn(count), source, snr_db, spacing, rng) for source in SOURCES
+            laid(drawn(count), source, snr_db, spacing, rng) for source in sources
         ]
         for spacing in (90, 30, 15)
         for snr_db in (10, 20, 30)
@@ -125,7 +123,7 @@ def conditions(searched: bool, count: int = 40, seed: int = 0) -> dict[str, list
     for snr_db in 10, 20, 30:
         records[f"3 to 20 s into the record, {snr_db} dB"] = [
             laid([event], source, snr_db, 0, rng, lead=rng.uniform(3, 20))
-            for source in SOURCES
+            for source in sources
             for event in drawn(count)
         ]
     return records

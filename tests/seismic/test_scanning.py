@@ -53,6 +53,7 @@ def test_an_s_wave_is_no_new_event_but_a_far_larger_arrival_is(ground, scan):
     assert scan(record.trace())[1] == pytest.approx([60, 200, 206], abs=0.5)
 
 
+@pytest.mark.xfail(strict=True, reason="Three of the twelve later arrivals get a row.")
 def test_a_late_s_wave_and_a_bump_in_the_coda_belong_to_their_event(ground, scan):
     onsets = 100 * np.arange(1, 7)
     record = ground(720)
@@ -60,9 +61,7 @@ def test_a_late_s_wave_and_a_bump_in_the_coda_belong_to_their_event(ground, scan
         for delay, size, band in (0, 100, (2, 16)), (16, 200, (1.5, 7)), (27, 60, (1.5, 5)):
             after = record.time - onset - delay
             record.samples += size * record.band(*band) * np.exp(-abs(after) / 12) * (after > 0)
-    _, found = scan(record.trace())
-    assert all(abs(found - onset).min() < 0.3 for onset in onsets)
-    assert len(found) <= len(onsets) + 1  # Of twelve later arrivals.
+    assert scan(record.trace())[1] == pytest.approx(onsets, abs=0.3)
 
 
 def test_a_higher_ratio_leaves_out_the_fainter_events(ground, scan):

@@ -17,31 +17,31 @@ from plosive.seismic.rises import Rises
 # Onsets closer than this are one event.
 SEPARATION_SECONDS = 3.0
 
-# The log odds that each cue adds, as benchmarks/seismic_weights.py prints them.
+# The log odds that each cue adds, as scripts/seismic_weights.py prints them.
 ONSET_WEIGHTS = {
-    "any rise": -12.89,
-    "is sudden": 4.73,
-    "starts loud": 3.51,
-    "lasts": 0.97,
-    "louder motion is to come": -0.44,
-    "the ground is astir anyway": -1.04,
-    "follows other motion": -3.86,
-    "that motion has died down": 1.81,
-    "is in a swarm": 3.84,
+    "any rise": -12.67,
+    "is sudden": 6.04,
+    "starts loud": 2.01,
+    "lasts": 1.29,
+    "louder motion is to come": -0.41,
+    "the ground is astir anyway": -1.12,
+    "follows other motion": -2.53,
+    "that motion has died down": 0.77,
+    "is in a swarm": 3.48,
 }
 PHASE_WEIGHTS = {
-    "any pair": -13.65,
-    "is sudden": 3.85,
-    "is beyond chance": 4.57,
-    "is loud in one band": 2.86,
-    "lasts": 1.26,
-    "the event was loud before": -3.51,
-    "the event had died down": -2.52,
-    "the event then dies away": 1.96,
-    "outgrows the event": -1.53,
-    "is weaker than the coda": -1.22,
-    "has more of the top band": -0.63,
-    "is far larger": -0.93,
+    "any pair": -12.97,
+    "is sudden": 3.52,
+    "is beyond chance": 4.58,
+    "is loud in one band": 2.03,
+    "lasts": 1.85,
+    "the event was loud before": -3.73,
+    "the event had died down": -0.91,
+    "the event then dies away": 1.66,
+    "outgrows the event": -1.16,
+    "is weaker than the coda": -1.17,
+    "has more of the top band": -0.07,
+    "is far larger": -0.97,
 }
 
 # A rise within these log odds of being an onset counts towards a swarm. A swarm begins with the
