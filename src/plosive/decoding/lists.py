@@ -11,6 +11,7 @@ from plosive.decoding.grammar import Builder, Grammar, Part, Window, costing, ei
 from plosive.decoding.scores import FRAME_MS, Column, Costs
 from plosive.decoding.shapes import (
     OCCLUSIONS,
+    OTHER,
     PAUSE,
     PAUSE_SHAPE,
     any_of,
@@ -64,8 +65,13 @@ def utterance_grammar(carrier: Carrier, manners: tuple[str, ...], costs: Costs) 
     before = _add_words(builder, either([builder.start, between]), carrier.before, costs, 0)
     opening = add_opening(builder, manners, costs, TARGET, OPENING)
     builder.link(before, opening)
-    rest = optional(builder, opening, free_speech(builder, costs, pause_toll=_PAUSE_TOLL))
-    rest = _add_words(builder, rest, carrier.after, costs, 0)
+    # Free speech fits better than a carrier does, and would take its place in every utterance.
+    rest = (
+        free_speech(builder, costs, pause_toll=_PAUSE_TOLL)
+        if carrier == Carrier()
+        else _any_speech(builder, costs, OPENING)
+    )
+    rest = _add_words(builder, optional(builder, opening, rest), carrier.after, costs, 0)
     gap = builder.add(_GAP, GAP)
     builder.link(rest, gap)
     builder.link(gap, between)
@@ -203,10 +209,15 @@ def _add_word(builder: Builder, readings: Readings, costs: Costs, index: int) ->
     pause = builder.add(PAUSE_SHAPE, tag)
     word = add_readings(builder, readings, costs, tag, tag)
     if not readings:
-        word = builder.add(other_shape(costs.remark / 2, 10), tag)
+        word = _any_speech(builder, costs, tag)
     builder.link(pause, word, costs.pause)
     word = Part([*pause.ways_in, *word.ways_in], word.ways_out)
     return optional(builder, word, builder.add(PAUSE_SHAPE, tag), costs.pause)
+
+
+def _any_speech(builder: Builder, costs: Costs, tag: object) -> Part:
+    """Sound with no pause in it, so that it cannot run on into the next utterance."""
+    return builder.add(plain(OTHER, *[Column.SOUND] * 10, toll=costs.remark / 2), tag)
 
 
 def _add_gap(builder: Builder, word: Part, quiet: Part, costs: Costs) -> Part:

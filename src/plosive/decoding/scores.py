@@ -61,6 +61,8 @@ class Column(IntEnum):
     GLOTTAL_STOP = auto()
     # Silence, or a breath.
     QUIET = auto()
+    # Anything but silence.
+    SOUND = auto()
     # Always zero, the score of the best state.
     ANY = auto()
     # These are taken on entering a state. Only a frame with a candidate has a burst.
@@ -209,7 +211,8 @@ class PhoneModel:
         pools[:, Column.GLOTTAL_STOP] = closure | states_of("glottal")
         pools[SILENCE, Column.GLOTTAL_STOP] = pools[PREVOICING, Column.CLOSURE] = 1
         pools[:, Column.QUIET] = _BREATH * (states_of("glottal") | states_of("fricative"))
-        pools[SILENCE, Column.QUIET] = 1
+        pools[SILENCE, Column.QUIET] = pools[:, Column.SOUND] = 1
+        pools[SILENCE, Column.SOUND] = 0
         priors = self.arrays["priors"] @ pools
         return np.asarray(pools / priors**self.costs.prior, np.float32)
 

@@ -23,7 +23,7 @@ DURATIONS = ("lag", "lead", "closure", "vowel")
 # The machines learned from copies whose truth is known, but people also differ from that truth. So
 # each error is a least number of ms, and a multiple of the machine's. `benchmarks/durations.py
 # --scale` sets the two on the searching speakers.
-SCALES = {"lag": (3.0, 2.0), "lead": (5.0, 2.0), "closure": (12.5, 2.3), "vowel": (10.0, 2.0)}
+SCALES = {"lag": (3.0, 2.0), "lead": (5.0, 2.0), "closure": (12.5, 2.3), "vowel": (9.0, 2.0)}
 # The odds that a mark lies within some distance grow with this power of it.
 _TAIL = 1.6
 # The phases of a stop are compared with a landmark this far on either side of it.
