@@ -31,7 +31,7 @@ from plosive.speech.bank import load_bank
 
 # Where a tier or a text says that there is a stop, fainter evidence of a burst is enough.
 KNOWN_STOP = 0.03
-# So it is, down to this, where the decoder hears a stop within a word.
+# So it is, down to this, where the decoder hears a closure. After a pause there is none.
 BORNE_OUT = 0.1
 # A marked voicing onset may lie this much further from its burst than the model would look.
 _MARKED_REACH_MS = 500
@@ -91,7 +91,7 @@ class StopMeter:
         )
         heard = self.hear(audio, grammars, self._gets_row, BORNE_OUT, certain=certain)
         found = (own for _, (some,) in heard for own in some)
-        kept = (own for own in found if not own.segment.probability < certain or _is_in_word(own))
+        kept = (m for m in found if not (m.segment.probability < certain and m.context.after_pause))
         return self.rows([(own, None) for own in kept], audio)
 
     def measure_marked(
@@ -201,10 +201,6 @@ def _without_rivals(
         kept[index] = own
         taken |= {burst} if own.has_burst else set()
     return kept
-
-
-def _is_in_word(measured: Measurement) -> bool:
-    return measured.voice_follows > 0.5 or measured.context.after_pause is False
 
 
 def _has_no_burst(segment: Segment) -> bool:
