@@ -188,7 +188,8 @@ def test_marks_stored_for_a_video_by_its_samples_alone_still_fit(tmp_path, examp
     assert [s.burst - 0.3 for s in after] == pytest.approx([s.burst for s in before])
     assert [s.state for s in after] == [s.state for s in before]
     assert soundfile.info(tmp_path / "a.wav").duration == pytest.approx(annotation.end)
-    assert plosive.measure(video)[1].vot_ms == pytest.approx(50)
+    moved = next(stop for stop in plosive.measure(video) if stop.state == "corrected")
+    assert (moved.burst, moved.vot_ms) == pytest.approx((0.75, 50))
 
 
 def elan(path, *media):

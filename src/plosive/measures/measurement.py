@@ -132,7 +132,7 @@ def measure_bursts(
         "voice_follows": voice_follows,
         "after_pause": after_pause,
         "prevoiced": prevoiced,
-        "voiced_ms": bars.unbroken_ms.round(1),
+        "voiced_ms": (bars.unbroken_ms + (bursts - at_burst) * (bars.unbroken_ms > 0)).round(1),
         "runs_on": bars.runs_on,
         "is_narrow": np.full(len(bare), is_narrow(excerpt)),
     }
