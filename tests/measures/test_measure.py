@@ -81,6 +81,8 @@ def test_every_burst_of_detect_has_a_row_and_every_gap_a_reason(speech):
     stops = plosive.measure(samples, sample_rate=RATE)
     clicks = [event.start + 0.0015 for event in plosive.detect(samples, sample_rate=RATE)]
     assert [stop.burst for stop in stops] == pytest.approx(clicks)
+    options = {"sample_rate": RATE, "threshold": 0.6}
+    assert len(plosive.measure(samples, **options)) == len(plosive.detect(samples, **options)) < 12
     assert any(stop.closure_ms is None for stop in stops)
     for stop in stops:
         assert (stop.vot_ms is None) == ("no VOT" in stop.note)

@@ -195,9 +195,9 @@ class _Row:
     def _confidence(self) -> float:
         """The probability that this is a stop, and that its VOT is right or that it has none."""
         own, onset = self._own, self._onset
-        # The burst's probability says nothing of its timing, and a row is seldom false where the
-        # decoder bears it out. So the two machines count only when they have real doubts.
-        real = 1 - (1 - own.segment.probability) ** 8
+        # The burst's probability says nothing of its timing, and a row is seldom false where a
+        # label bears it out. So the two machines count only when they have real doubts.
+        real = 1 - (1 - own.segment.probability) ** (8 if self._token else 2)
         opens = 1 - (1 - own.voice_follows) ** (3 if own.context.voice_follows else 1)
         opens = float(self._opens) if self._is_told else opens
         if onset is None:

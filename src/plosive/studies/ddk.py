@@ -244,7 +244,8 @@ def _three_tasks(trains: dict[Mark, list[_Heard]], source: str) -> dict[Mark, li
 
     def likeness(names: Sequence[str]) -> float:
         places = (PLACES[list(SYLLABLES).index(name)] for name in names)
-        return sum(
+        # Where the sound hardly tells, the usual order of the tasks does.
+        return 0.1 * (list(names) == list(SYLLABLES)) + sum(
             stop["place_probability"] / len(stops)
             for place, stops in zip(places, heard, strict=True)
             for stop in stops
