@@ -56,6 +56,16 @@ def throughput(sentences: list[np.ndarray]) -> Iterator[list[object]]:
         yield [name, f"{duration / ours:,.0f}×", f"{peer / ours:.1f}×"]
 
 
+def pauses(sentences: list[np.ndarray]) -> Iterator[list[object]]:
+    """A minute of running speech, and one in which half a second of every two is speech."""
+    speech = np.concatenate(sentences)[: 60 * RATE]
+    hiss = np.random.default_rng(0).normal(0, 1e-4, len(speech)).astype(speech.dtype)
+    sparse = np.where(np.arange(len(speech)) % (2 * RATE) < RATE // 2, speech, hiss)
+    for name, samples in {"running speech": speech, "three quarters pauses": sparse}.items():
+        took = seconds(partial(plosive.measure, samples, sample_rate=RATE), 5)
+        yield [f"`measure` on a minute: {name}", f"{60 / took:,.0f}×"]
+
+
 def aligning() -> Iterator[list[object]]:
     """Each is given the same sentences and their words, and finds the phones."""
     sentences = [(samples, words) for _, samples, words, _ in timit_sentences()]
@@ -111,6 +121,7 @@ if __name__ == "__main__":
     recordings = [read_audio(utterance.audio)[0] for utterance in timit()]
     joined = np.concatenate(recordings)
     print_table(["", "against real time", "against the phone loop"], throughput(recordings))
+    print_table(["", "against real time"], pauses(recordings))
     print_table(["", "against real time", "against pocketsphinx"], aligning())
     with tempfile.TemporaryDirectory() as scratch:
         print_table(["", "seconds", "against the imports"], start_up(joined, Path(scratch)))

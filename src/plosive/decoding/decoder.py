@@ -88,7 +88,7 @@ class Decoder:
     def _search(self, scores: Array) -> _Chunk:
         grammar, frames = self._grammar, len(scores)
         alive = np.flatnonzero(self._totals > self._totals.max() - _BEAM)
-        low, high = grammar.around(self._low + alive[0], self._low + alive[-1] + self._ahead)
+        low, high = grammar.around(self._low + alive[0], self._low + alive[-1], self._ahead)
         totals = np.full((frames + 1, high - low), -np.inf, np.float32)
         totals[0, self._low + alive - low] = self._totals[alive] - self._totals.max()
 

@@ -98,11 +98,11 @@ class Grammar:
     unit_of: Array
     patience_ms: int
 
-    def around(self, low: int, high: int) -> tuple[int, int]:
-        """The range of the states from `low` to `high`, and of those that they soon lead to."""
+    def around(self, low: int, high: int, ahead: int) -> tuple[int, int]:
+        """The states from `low` to `high`, those that they lead to, and so many `ahead` of that."""
         lowest, highest = self._reaches
-        high = min(high, len(highest) - 1)
-        return int(lowest[lowest[low]]), int(highest[highest[high]]) + 1
+        high = min(highest[high] + ahead, len(highest) - 1)
+        return int(lowest[lowest[low]]), int(highest[high]) + 1
 
     @cached_property
     def _reaches(self) -> tuple[Array, Array]:
