@@ -36,7 +36,8 @@ def _from_samples(excerpt: Excerpt, instants: Array) -> Array:
 
 def _with_peak(excerpt: Excerpt, instants: Array) -> Array:
     """Half way to the instant itself, where the encoder put it. Noise misleads that far less."""
-    return np.round((_from_samples(excerpt, instants) + instants - MARK_BEFORE_CLICK_MS) / 2, 1)
+    both = _from_samples(excerpt, instants) + instants - MARK_BEFORE_CLICK_MS
+    return np.asarray(both / 2).round(1)
 
 
 def _from_fine_track(excerpt: Excerpt, instants: Array) -> Array:
