@@ -33,6 +33,4 @@ if __name__ == "__main__":
     print_table(["", "all", "searching", "confirming"], [*word_rows(), *sentence_rows()])
     if "--speed" in sys.argv:
         # In a process of its own, which is limited to one thread before NumPy loads.
-        subprocess.run(
-            [sys.executable, Path(__file__).with_name("speed.py"), "--short"], check=True
-        )
+        subprocess.run([sys.executable, Path(__file__).with_name("speed.py")], check=True)

@@ -1,7 +1,6 @@
 """The speed of detection against pocketsphinx's phone loop and against Python's own start-up.
 
---short leaves out the comparison of one process with two.
---long adds recordings of one and ten hours, which take 1.3 GB of scratch space.
+--long adds the time and memory for a recording of over an hour.
 """
 
 import os
@@ -97,23 +96,17 @@ def start_up(speech: np.ndarray, folder: Path) -> Iterator[list[object]]:
         yield [f"`plosive {command}` on 3 s", ours, f"{ours / imports:.1f}×"]
 
 
-def jobs(speech: np.ndarray, folder: Path) -> Iterator[list[object]]:
-    corpus = folder / "corpus"
-    corpus.mkdir()
-    for index in range(80):
-        soundfile.write(corpus / f"{index}.wav", speech[: 300 * RATE], RATE)
-    times = [seconds(partial(run, *PLOSIVE, "detect", corpus, "--jobs", n), 2) for n in (1, 2)]
-    for count, own in enumerate(times, 1):
-        yield [f"80 recordings of 5 min, `--jobs {count}`", own, f"{times[0] / own:.2f}×"]
-
-
-def long_files(speech: np.ndarray, folder: Path) -> Iterator[list[object]]:
-    path = folder / "long.wav"
-    for hours in (1, 10):
-        with soundfile.SoundFile(path, "w", RATE, 1) as file:
-            for _ in range(12 * hours):
-                file.write(speech[: 300 * RATE])
-        yield [f"{hours} h in one file", *cost_of([*PLOSIVE, "detect", path])]
+def long_files(folder: Path) -> Iterator[list[object]]:
+    """The sentences as one recording, once and many times over, with a text that has no times."""
+    sentences, path = list(timit_sentences()), folder / "long.wav"
+    speech = np.concatenate([samples for _, samples, _, _ in sentences])
+    text = "".join(f"{' '.join(words)}\n" for _, _, words, _ in sentences)
+    for rounds in (1, 10):
+        soundfile.write(path, np.tile(speech, rounds), RATE)
+        path.with_suffix(".txt").write_text(text * rounds, "utf-8")
+        for command in ("detect", "measure --align --language en"):
+            name = f"`{command}` on {rounds * len(speech) / RATE / 60:.0f} min"
+            yield [name, *cost_of([*PLOSIVE, *command.split(), path])]
 
 
 if __name__ == "__main__":
@@ -125,7 +118,5 @@ if __name__ == "__main__":
     print_table(["", "against real time", "against pocketsphinx"], aligning())
     with tempfile.TemporaryDirectory() as scratch:
         print_table(["", "seconds", "against the imports"], start_up(joined, Path(scratch)))
-        if "--short" not in sys.argv:
-            print_table(["", "seconds", "speed-up"], jobs(joined, Path(scratch)))
         if "--long" in sys.argv:
-            print_table(["", "seconds", "peak memory, MB"], long_files(joined, Path(scratch)))
+            print_table(["", "seconds", "peak memory, MB"], long_files(Path(scratch)))

@@ -197,7 +197,8 @@ class _Row:
         own, onset = self._own, self._onset
         # The burst's probability says nothing of its timing, and a row is seldom false where a
         # label bears it out. So the two machines count only when they have real doubts.
-        real = 1 - (1 - own.segment.probability) ** (8 if self._token else 2)
+        has_label = self._token is not None and (self._token.mark.label or self._token.word)
+        real = 1 - (1 - own.segment.probability) ** (8 if has_label else 2)
         opens = 1 - (1 - own.voice_follows) ** (3 if own.context.voice_follows else 1)
         opens = float(self._opens) if self._is_told else opens
         if onset is None:
