@@ -26,6 +26,8 @@ from setting import data_folder, is_searched, print_table
 from words import share, wanted
 
 import plosive
+from plosive.io.textgrid import format_textgrid
+from plosive.io.tiers import Annotation, Mark, Tier
 from plosive.io.audio import read_audio
 
 ALL_SOUNDS = "stops,affricates,fricatives"
@@ -134,8 +136,8 @@ def timit() -> Checks:
     return checks
 
 
-def sibilants(*, marked: bool) -> list[Case]:
-    """Ours is whether a clip lies above its speaker's midpoint. It may be given its edges."""
+def sibilants(tier: str | None = None) -> list[Case]:
+    """Ours is whether a clip lies above its speaker's midpoint. A `tier` may hold its edges."""
     folder, cases = data_folder() / "sibilants", []
     for speaker, group in groupby(read_table(folder / "fricatives.tsv"), lambda r: r["speaker"]):
         if not wanted(searched := speaker <= "s3"):
@@ -147,11 +149,10 @@ def sibilants(*, marked: bool) -> list[Case]:
                 (float(token["start_s"]), float(token["voicing_s"])),
             )
             with tempfile.TemporaryDirectory() as scratch:
-                (labels := Path(scratch, "a.txt")).write_text("{}\t{}\ts\n".format(*edges))
-                tier = (
-                    {"annotation": labels, "tier": "labels", "phone_set": "ipa"} if marked else {}
-                )
-                rows = plosive.measure(path, sounds="affricates,fricatives", **tier)
+                grid = Annotation((Tier(tier or "", (Mark(*edges, "s"),)),), 0, edges[1] + 0.06)
+                (labels := Path(scratch, "a.TextGrid")).write_text(format_textgrid(grid))
+                given = {"annotation": labels, "tier": tier, "phone_set": "ipa"} if tier else {}
+                rows = plosive.measure(path, sounds="affricates,fricatives", **given)
             row = overlapping(rows, *edges)
             centres.append((row and row.frication_centre_hz, token["phone"] == "s"))
         means = [np.mean([c for c, is_s in centres if c and is_s == side]) for side in (0, 1)]
@@ -202,8 +203,9 @@ def accuracy() -> Iterator[list[str]]:
         "closed against flapped t and d by `closure_dip_db`": (sentences["dip"], area),
         "p, t and k with `preaspiration_ms` up to 20": (sentences["breath"], within(20)),
         "p, t and k with no `silence_ms`": (sentences["silence"], within(0)),
-        "`sibilants`: on their side by `frication_centre_hz`": (sibilants(marked=False), within(0)),
-        "the same with a window marked on each": (sibilants(marked=True), within(0)),
+        "`sibilants`: on their side by `frication_centre_hz`": (sibilants(), within(0)),
+        "the same with a window marked on each": (sibilants("windows"), within(0)),
+        "the same with a tier of phones": (sibilants("phones"), within(0)),
         "`marathi-lists`: breathy against plain by `murmur_ms`": (lists["murmur_ms"], area),
         **{f"the same by `{name}`": (lists[name], area) for name in list(lists)[1:]},
         "`world-words`: ejectives against other stops by `silence_ms`": (ejectives(), area),

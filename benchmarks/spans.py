@@ -60,10 +60,7 @@ def bundled(utterances: list[Utterance]) -> Iterator[list[object]]:
 
 
 def by_views(utterances: list[Utterance], folder: Path) -> Iterator[list[object]]:
-    sys.path.append(str(Path(__file__).parents[1] / "scripts"))
-    from realign import realign
-
-    training = realign(find_utterances(data_folder() / "librispeech")[::2], folder)
+    training = find_utterances(data_folder() / "librispeech")[::2]
     test = [u.audio for u in utterances]
     for event in [name for name in SPANS if name in sys.argv] or SPANS:
         truths, row = read_truths(training, RECIPES[event]), [event]

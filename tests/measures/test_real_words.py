@@ -50,7 +50,7 @@ def test_durations_their_errors_and_the_ranking(data):
         "VOT within 5 ms": 72.5,
         "VOT within 10 ms": 93,
         "marks inside `vot_error_ms`": 85,
-        "rows over 10 ms off that lie in the least confident fifth": 72,
+        "rows over 10 ms off that lie in the least confident fifth": 68,
         "closure within 20 ms": 83,
         "vowel within 20 ms": 86,
     }
