@@ -26,9 +26,9 @@ from setting import data_folder, is_searched, print_table
 from words import share, wanted
 
 import plosive
+from plosive.io.audio import read_audio
 from plosive.io.textgrid import format_textgrid
 from plosive.io.tiers import Annotation, Mark, Tier
-from plosive.io.audio import read_audio
 
 ALL_SOUNDS = "stops,affricates,fricatives"
 SIBILANTS = ("s", "sh", "z", "zh")

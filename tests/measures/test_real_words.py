@@ -26,9 +26,10 @@ def test_words_recorded_at_home(data):
 
 @pytest.mark.filterwarnings("ignore")
 def test_the_first_stops_of_those_words(data):
-    scores = words.score_vot_words(list(words.vot_words(partial(plosive.measure, initial=True))))
-    assert percent(scores["found"]) >= 95.5
-    assert percent(scores["VOT within 10 ms"]) >= 80
+    clips = list(words.vot_words(partial(plosive.measure, initial=True)))
+    rows = [words.first_stop(clip) for clip in clips]
+    assert np.mean([row is not None for row in rows]) >= 0.955
+    assert np.mean(list(map(words.vot_is_right, clips, rows))) >= 0.8
 
 
 def test_field_recordings_of_27_languages(data):
